@@ -1,0 +1,48 @@
+"""The light and the dark look."""
+
+from typing import Literal
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QGuiApplication, QPalette
+from PySide6.QtWidgets import QApplication, QWidget
+
+from frisch.report.palette import DARK, LIGHT, Palette
+
+Theme = Literal["system", "light", "dark"]
+Role = QPalette.ColorRole
+
+_COLORS = {
+    Role.Window: ("#f1f3f5", "#25282d"),
+    Role.Base: ("#ffffff", "#1b1d21"),
+    Role.AlternateBase: ("#f5f7f9", "#23262b"),
+    Role.Button: ("#f8f9fa", "#34383f"),
+    Role.Light: ("#ffffff", "#454a52"),
+    Role.Midlight: ("#e6e9ed", "#33373d"),
+    Role.Mid: ("#cdd2d8", "#474c55"),
+    Role.Dark: ("#9aa1aa", "#15171a"),
+    Role.WindowText: ("#1c2126", "#e6e8eb"),
+    Role.Text: ("#1c2126", "#e6e8eb"),
+    Role.ButtonText: ("#1c2126", "#e6e8eb"),
+    Role.PlaceholderText: ("#646c76", "#9aa1aa"),
+    Role.Highlight: ("#0072b2", "#2a76ad"),
+    Role.Accent: ("#0072b2", "#2a76ad"),
+    Role.HighlightedText: ("#ffffff", "#ffffff"),
+    Role.Link: ("#0072b2", "#56a9e0"),
+    Role.ToolTipBase: ("#ffffff", "#34383f"),
+    Role.ToolTipText: ("#1c2126", "#e6e8eb"),
+}
+
+
+def apply_theme(theme: Theme) -> None:
+    system_is_dark = QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
+    dark = theme == "dark" or (theme == "system" and system_is_dark)
+    palette = QPalette(QColor(_COLORS[Role.Button][dark]), QColor(_COLORS[Role.Window][dark]))
+    for role, colors in _COLORS.items():
+        palette.setColor(role, QColor(colors[dark]))
+    for role in (Role.WindowText, Role.Text, Role.ButtonText):
+        palette.setColor(QPalette.ColorGroup.Disabled, role, QColor("#7d848d" if dark else "#9aa1aa"))
+    QApplication.setPalette(palette)
+
+
+def chart_palette(widget: QWidget) -> Palette:
+    return DARK if widget.palette().color(Role.Base).lightnessF() < 0.5 else LIGHT
