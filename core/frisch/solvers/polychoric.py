@@ -1,0 +1,121 @@
+"""Olsson's two-step polychoric correlations, for many pairs of items at once.
+
+Thresholds come from each item's margin. With rho = sin(t), Plackett's identity gives the bivariate normal distribution
+function at thresholds (h, k) as Phi(h) Phi(k) plus the integral from 0 to t of
+
+    f(t) = exp(-(h^2 - 2 h k sin t + k^2) / (2 cos^2 t)) / (2 pi),
+
+which is smooth, so a short Gauss-Legendre rule is enough. Fisher scoring in t then maximises each pair's likelihood.
+"""
+
+import numpy as np
+from scipy.special import ndtri
+
+from frisch.arrays import Array
+from frisch.results import OnStep, Step
+
+LARGEST_ANGLE = float(np.arcsin(0.9999))
+# An empty cell of a 2 x 2 table would put the correlation at 1 in size, however few rows say so.
+EMPTY_CELL = 0.5
+_TOLERANCE = 1e-7
+_NUMBERS_AT_ONCE = 2**20
+# (largest angle, nodes, weights): the integrand is steep only near the ends.
+_RULES = [(top, *np.polynomial.legendre.leggauss(size)) for top, size in ((0.4, 6), (0.9, 12), (1.2, 20), (2, 64))]
+
+
+def latent_correlations(rows: Array, on_step: OnStep) -> Array:
+    """An item with only one category is uncorrelated with the rest."""
+    n = rows.shape[1]
+    codes = np.array([np.searchsorted(np.unique(column), column) for column in rows.T], dtype=np.uint8)
+    sizes = codes.max(axis=1) + 1
+    width = max(int(sizes.max()), 2)
+    margins = np.array([np.bincount(item, minlength=width) for item in codes]) / len(rows)
+    # Past an item's last category the threshold is infinite in effect.
+    thresholds = ndtri(margins.cumsum(axis=1)[:, :-1].clip(0, 1)).clip(-12, 12)
+    correlation = np.eye(n)
+    block = max(int((_NUMBERS_AT_ONCE / 16) ** 0.5 / width), 1) * 2
+    corners = [(a, b) for a in range(0, n, block) for b in range(a, n, block)]
+    for done, (a, b) in enumerate(corners):
+        on_step(Step(stage="Polychoric correlations", fraction=done / len(corners)))
+        tables = _tables(codes[a : a + block], codes[b : b + block], width)
+        i, j = np.indices(tables.shape[:2]).reshape(2, -1) + np.array([[a], [b]])
+        wanted = (i < j) & (sizes[i] > 1) & (sizes[j] > 1)
+        i, j = i[wanted], j[wanted]
+        counts = tables[i - a, j - b]
+        binary = (sizes[i] == 2) & (sizes[j] == 2)
+        counts[binary, :2, :2] = np.maximum(counts[binary, :2, :2], EMPTY_CELL)
+        independent = margins[i, :, None] * margins[j, None, :]
+        angles = _angles(counts / len(rows), independent, thresholds[i], thresholds[j])
+        correlation[i, j] = correlation[j, i] = np.sin(angles)
+    return correlation
+
+
+def _tables(first: Array, second: Array, width: int) -> Array:
+    """The counts [item of first, item of second, category, category], by products of indicator matrices."""
+    levels = np.arange(width, dtype=np.uint8)[:, None]
+    counts = np.zeros((len(first) * width, len(second) * width))
+    length = _NUMBERS_AT_ONCE // len(counts)
+    for start in range(0, first.shape[1], length):
+        left, right = (
+            (codes[:, None, start : start + length] == levels).reshape(len(codes) * width, -1).astype(np.float32)
+            for codes in (first, second)
+        )
+        counts += left @ right.T
+    return counts.reshape(len(first), width, len(second), width).transpose(0, 2, 1, 3)
+
+
+def _angles(shares: Array, independent: Array, h: Array, k: Array) -> Array:
+    """Each pair's t. Scoring steps are kept inside a bracket of the score's sign change, or else halve it."""
+    squares, products = (h[:, :, None] ** 2 + k[:, None, :] ** 2) / 2, h[:, :, None] * k[:, None, :]
+    angles = np.zeros(len(shares))
+    low, high, last = angles - LARGEST_ANGLE, angles + LARGEST_ANGLE, angles + np.inf
+    live = np.arange(len(shares))
+    for _ in range(100):
+        if not len(live):
+            break
+        t = angles[live]
+        integral, density = _plackett(t, squares[live], products[live])
+        slopes = _cells(density)
+        chances = independent[live] + _cells(integral)
+        # An answer that the model makes impossible, to rounding, pulls the correlation back toward 0.
+        lost = ((chances < 1e-14) & (shares[live] > 0)).any(axis=(1, 2))
+        ratios = slopes / np.maximum(chances, 1e-14)
+        score = np.where(lost, -t, np.einsum("pab,pab->p", shares[live], ratios))
+        information = np.einsum("pab,pab->p", slopes, ratios)
+        low[live], high[live] = np.where(score > 0, t, low[live]), np.where(score < 0, t, high[live])
+        step = score / np.maximum(information, 1e-100)
+        trusted = (t + step >= low[live]) & (t + step <= high[live]) & (np.abs(step) < 0.7 * last[live]) & ~lost
+        angles[live] = np.where(trusted, t + step, (low[live] + high[live]) / 2)
+        last[live] = np.abs(angles[live] - t)
+        live = live[last[live] > _TOLERANCE]
+    return angles
+
+
+def _plackett(t: Array, squares: Array, products: Array) -> tuple[Array, Array]:
+    """The integral of f from 0 to t, and f(t), at each pair of thresholds."""
+
+    def f(at: Array, pairs: Array | slice) -> Array:
+        at = at[:, None, None]
+        values: Array = np.exp(((products[pairs] * np.sin(at) - squares[pairs]) / np.cos(at) ** 2).clip(-200))
+        return values / (2 * np.pi)
+
+    integral, bottom = np.zeros_like(squares), 0.0
+    for top, nodes, weights in _RULES:
+        pairs = np.flatnonzero((np.abs(t) > bottom) & (np.abs(t) <= top))
+        if len(pairs):
+            half = t[pairs] / 2
+            total = sum(weight * f(half * (1 + node), pairs) for node, weight in zip(nodes, weights, strict=True))
+            integral[pairs] = total * half[:, None, None]
+        bottom = top
+    return integral, f(t, slice(None))
+
+
+def _cells(corners: Array) -> Array:
+    """Second differences of a function of the thresholds that vanishes at infinite ones."""
+    pairs, size, _ = corners.shape
+    cells = np.zeros((pairs, size + 1, size + 1))
+    cells[:, :-1, :-1] += corners
+    cells[:, 1:, 1:] += corners
+    cells[:, 1:, :-1] -= corners
+    cells[:, :-1, 1:] -= corners
+    return cells
