@@ -1,0 +1,28 @@
+"""The checked lower bounds that cost no more than a few eigendecompositions."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from frisch.arrays import hermitian_part
+from frisch.certificates.checker import Checker
+from frisch.certificates.eigenvalue_counts import eigenvalue_counts
+from frisch.certificates.off_diagonal import off_diagonal_rank
+from frisch.certificates.rank_one import not_rank_one
+from frisch.certificates.signs import sign_patterns
+from frisch.certificates.subject import Subject
+from frisch.certificates.witnesses import Certificate, Problem
+
+
+def quick_certificates(subject: Subject, checker: Checker) -> Iterator[Certificate]:
+    """Those that the checker accepts, as they are found."""
+    for family in (off_diagonal_rank, eigenvalue_counts, not_rank_one, sign_patterns):
+        yield from filter(checker.accepts, family(subject))
+
+
+def lower_bounds(covariance: ArrayLike, problem: Problem = "frisch") -> tuple[Certificate, ...]:
+    """Checked lower bounds on the minimum rank of a positive semidefinite matrix, strongest first."""
+    matrix = hermitian_part(np.asarray(covariance))
+    found = quick_certificates(Subject(matrix, problem), Checker(matrix, problem))
+    return tuple(sorted(found, key=lambda certificate: -certificate.bound))

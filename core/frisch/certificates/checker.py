@@ -1,0 +1,230 @@
+"""Verify a witness from the covariance alone. Nothing here trusts, or imports, the code that finds witnesses.
+
+R is the correlation matrix and t the tolerance. LAPACK's eigenvalues and singular values are exact for a matrix within
+`rounding` of the one given, so adding that to t puts their errors on the safe side.
+"""
+
+import math
+from collections.abc import Callable
+from fractions import Fraction
+from functools import cached_property
+
+import numpy as np
+
+from frisch.arrays import EPS, Array
+from frisch.certificates import witnesses as w
+
+MOST_EXACT_VARIABLES = 20
+_BATCH_NUMBERS = 2**17
+
+
+class Checker:
+    """`pause` is called between batches of a long check, and may raise to stop it."""
+
+    def __init__(self, covariance: Array, problem: w.Problem, pause: Callable[[], None] = lambda: None) -> None:
+        variances = covariance.diagonal().real
+        units = np.sqrt(np.where(variances > 0, variances, 1))
+        self.covariance, self.problem, self.pause, self.n = covariance, problem, pause, len(covariance)
+        self.matrix: Array = covariance / units[:, None] / units
+        self.t = w.TOLERANCE + w.rounding(self.matrix)
+
+    def accepts(self, certificate: w.Certificate) -> bool:
+        with np.errstate(all="ignore"):
+            return certificate.bound <= self._proved(certificate)
+
+    def accepts_split(self, loadings: Array, noise: Array) -> bool:
+        """Whether standardised loadings and noise are allowed by the problem, and add up to R within the tolerance."""
+        if loadings.shape[0] != self.n or noise.shape != (self.n,) or np.iscomplexobj(noise):
+            return False
+        residual = self.matrix - loadings @ loadings.conj().T - np.diag(noise)
+        lost = (loadings.shape[1] + 8) * EPS * float(np.linalg.norm(loadings) ** 2 + np.linalg.norm(noise))
+        error = float(np.linalg.norm(residual))
+        if math.isfinite(error) and error + lost > w.TOLERANCE:
+            error = float(np.abs(np.linalg.eigvalsh(residual)).max())
+            lost = (self.n**0.5 + 8) * EPS * float(np.linalg.norm(np.abs(loadings) @ np.abs(loadings).T))
+        # Noise no larger than the error could be 0, which the dual problem forbids.
+        least = {"shapiro": -math.inf, "frisch": 0.0, "dual": 4 * error + EPS}[self.problem]
+        return error + lost <= w.TOLERANCE and bool((noise >= least).all())
+
+    def _proved(self, c: w.Certificate) -> int:
+        nonnegative = self.problem != "shapiro"
+        match c:
+            case w.EigenvalueCount(removed="variance"):
+                return int((self._spectrum[0] > 1 + 2 * self.t).sum())
+            case w.EigenvalueCount(removed="residual") if nonnegative:
+                return int((np.linalg.eigvalsh(self.matrix - np.diag(self._most_noise)) > self.t).sum())
+            case w.OffDiagonalRank() if c.rows and c.columns and self._distinct(c.rows + c.columns):
+                return int((np.linalg.svd(self.matrix[np.ix_(c.rows, c.columns)], compute_uv=False) > self.t).sum())
+            case w.SignPattern() if self._distinct(c.variables) and (c.inverted is None or nonnegative):
+                return self._sign_pattern(c)
+            case w.NotRankOne() if self._distinct(c.variables):
+                return 2 * self._breaks_rule(c)
+            case w.TraceBound() if nonnegative:
+                return self._trace_bound(c.factor)
+            case w.BoxTree() if nonnegative:
+                return c.bound * self._tree_refutes(c)
+            case w.Blocks(as_given=True) if self._distinct(sum(c.groups, ())) and len(c.groups) == len(c.parts):
+                return self._blocks(c)
+        return 0
+
+    def _distinct(self, variables: w.Variables) -> bool:
+        return len(set(variables)) == len(variables) > 0 and min(variables) >= 0 and max(variables) < self.n
+
+    @cached_property
+    def _spectrum(self) -> tuple[Array, Array]:
+        return np.linalg.eigh(self.matrix)
+
+    @cached_property
+    def _most_noise(self) -> Array:
+        values, vectors = self._spectrum
+        least = _inverse_diagonal(values + self.t, vectors)[0]
+        return np.where((values[0] + self.t > 0) & (least > 0), 1 / least + 4 * EPS, 1 + self.t)
+
+    def _sign_pattern(self, c: w.SignPattern) -> int:
+        """Entries within an angle a of the axis rule out a rank r with (r + 1) a < pi / 2, up to all but one."""
+        size = len(c.variables)
+        if c.inverted is None:
+            block = np.ix_(c.variables, c.variables)
+            entries, doubt = -self.matrix[block], np.full((size, size), self.t)
+            zeros = (self.covariance[block] == 0) & c.as_given
+        elif self._distinct(c.inverted) and set(c.variables) <= set(c.inverted):
+            entries, doubt = self._inverse(c.variables, c.inverted)
+            zeros = np.zeros((size, size), bool)
+            if c.as_given and self.problem == "dual":
+                zeros = self._zeros_of_inverse(c.variables, c.inverted)
+        else:
+            return 0
+        edges = ~zeros & ~np.eye(size, dtype=bool)
+        if c.phases.shape != (size,) or not np.allclose(np.abs(c.phases), 1) or not _connected(edges):
+            return 0
+        turned, doubt = (c.phases[:, None] * entries * c.phases.conj())[edges], doubt[edges]
+        if not (np.abs(entries[edges]) > doubt).all():
+            return 0
+        angles = np.abs(np.angle(turned))
+        if np.iscomplexobj(self.matrix):
+            angles += np.arcsin(doubt / np.abs(entries[edges]))
+        return min(size - 1, math.ceil(math.pi / 2 / (angles.max(initial=0) + 1e-12)) - 1)
+
+    def _inverse(self, variables: w.Variables, inverted: w.Variables) -> tuple[Array, Array]:
+        """Entries of a submatrix's inverse, and how far each can move. If R x_j = e_j + g_j, it moves by p_i* g_j."""
+        whole = inverted == tuple(range(self.n))
+        matrix = self.matrix if whole else self.matrix[np.ix_(inverted, inverted)]
+        values, vectors = self._spectrum if whole else np.linalg.eigh(matrix)
+        places = [inverted.index(i) for i in variables]
+        columns = vectors @ (vectors[places] / values).conj().T
+        residuals = matrix @ columns
+        residuals[places, range(len(places))] -= 1
+        lengths = np.linalg.norm(columns, axis=0)
+        misses = self.t * lengths + np.linalg.norm(residuals, axis=0)
+        reach = 1 / (values[0] - self.t) if values[0] > self.t else math.inf
+        return columns[places], np.outer(lengths + misses * reach, misses)
+
+    def _zeros_of_inverse(self, variables: w.Variables, inverted: w.Variables) -> Array:
+        """By Gauss-Jordan elimination in exact arithmetic."""
+        size, places = len(inverted), [inverted.index(i) for i in variables]
+        if size > MOST_EXACT_VARIABLES or np.iscomplexobj(self.matrix):
+            return np.zeros((len(places), len(places)), bool)
+        table = np.hstack([self._exact(inverted), np.eye(size, dtype=int).astype(object)[:, places]])
+        for k in range(size):
+            if table[k, k] <= 0:
+                return np.zeros((len(places), len(places)), bool)
+            pivot_row = table[k] / table[k, k]
+            table -= np.outer(table[:, k], pivot_row)
+            table[k] = pivot_row
+        return np.asarray(table[places, size:] == 0)
+
+    def _exact(self, variables: w.Variables) -> Array:
+        """The real covariances as the decimals that they print as."""
+        return np.array([[Fraction(str(self.covariance[i, j])) for j in variables] for i in variables])
+
+    def _breaks_rule(self, c: w.NotRankOne) -> bool:
+        r, t = self.matrix[np.ix_(c.variables, c.variables)], self.t
+        if c.rule == "tetrad":
+            limit = t * np.abs(r[:2, 2:]).sum() + 2 * t * t
+            return len(r) == 4 and bool(abs(r[0, 2] * r[1, 3] - r[0, 3] * r[1, 2]) > limit)
+        if len(r) != 3:
+            return False
+        cycle = np.array([r[0, 1], r[2, 0], r[1, 2]])
+        ij, ik, jk = sizes = np.abs(cycle)
+        if c.rule == "product":
+            return bool(sizes.min() > t and abs(np.angle(cycle.prod())) > np.arcsin(t / sizes).sum() + 1e-12)
+        if self.problem == "shapiro" or min(ij, ik) <= t:
+            return False
+        if c.as_given and self.problem == "dual" and np.isrealobj(r):
+            s = self._exact(c.variables)
+            return bool(abs(s[0, 1] * s[0, 2]) >= s[0, 0] * abs(s[1, 2]))
+        return bool((ij - t) * (ik - t) > (1 + t) * (jk + t))
+
+    def _trace_bound(self, factor: Array) -> int:
+        """With P = inv(R + t I) and L = factor factor*: nullity <= sum P_ii (d_i + 2 t), and sum L_ii d_i <= tr(L R)."""
+        values, vectors = self._spectrum
+        if len(factor) != self.n or values[0] + self.t <= 0:
+            return 0
+        precisions = _inverse_diagonal(values + self.t, vectors)[1]
+        diagonal = (np.abs(factor) ** 2).sum(axis=1)
+        cut = (factor.conj() * (self.matrix @ factor)).sum().real + self.t * diagonal.sum()
+        nullity = (precisions / diagonal).max() * max(cut, 0) + 2 * self.t * precisions.sum()
+        return math.ceil(self.n - nullity * (1 + 1e-9)) if math.isfinite(nullity) else 0
+
+    def _tree_refutes(self, c: w.BoxTree) -> bool:
+        """Walk the tree a level at a time. A box ruled out here sooner than in the search leaves its children empty."""
+        low, high, done = np.zeros((1, self.n)), self._most_noise[None].copy(), 0
+        batch = max(1, _BATCH_NUMBERS // self.n**2)
+        while len(low):
+            variables, cuts = c.variables[done : done + len(low)], c.cuts[done : done + len(low)]
+            if not len(variables) == len(cuts) == len(low) or variables.max() >= self.n or np.isnan(cuts).any():
+                return False
+            for start in range(0, len(low), batch):
+                self.pause()
+                self._shrink(low[start : start + batch], high[start : start + batch], c.bound - 1)
+            split = variables >= 0
+            if not (low > high).any(axis=1)[~split].all():
+                return False
+            done += len(low)
+            low, high = low[split].repeat(2, axis=0), high[split].repeat(2, axis=0)
+            first, variables, cuts = np.arange(0, len(low), 2), variables[split], cuts[split]
+            high[first, variables] = np.minimum(high[first, variables], cuts)
+            low[first + 1, variables] = np.maximum(low[first + 1, variables], cuts)
+        return True
+
+    def _shrink(self, low: Array, high: Array, rank: int) -> None:
+        """Cut from each box, in place, what leaves the signal indefinite or of a rank above `rank`."""
+        identity = np.eye(self.n)
+        live = np.flatnonzero((low <= high).all(axis=1))
+        values, vectors = np.linalg.eigh(self.matrix - (low[live, None] - self.t) * identity)
+        least = _inverse_diagonal(values, vectors)[0]
+        high[live] = np.minimum(high[live], np.where(least > 0, low[live] + 1 / least + 4 * EPS, math.inf))
+        low[live[values[:, 0] < 0]] = math.inf
+
+        live = np.flatnonzero((low <= high).all(axis=1))
+        values, vectors = np.linalg.eigh(self.matrix - (high[live, None] + self.t) * identity)
+        positive, most = (values > 0).sum(axis=1), _inverse_diagonal(values, vectors)[1]
+        usable = (positive == rank)[:, None] & (most < 0)
+        low[live] = np.maximum(low[live], np.where(usable, high[live] + 1 / most - 4 * EPS, 0))
+        low[live[positive > rank]] = math.inf
+
+    def _blocks(self, c: w.Blocks) -> int:
+        labels = np.full(self.n, -1)
+        for label, group in enumerate(c.groups):
+            labels[list(group)] = label
+        if self.covariance[labels[:, None] != labels].any():
+            return 0
+        checkers = (Checker(self.covariance[np.ix_(group, group)], self.problem, self.pause) for group in c.groups)
+        return sum(part.bound for checker, part in zip(checkers, c.parts, strict=True) if checker.accepts(part))
+
+
+def _inverse_diagonal(values: Array, vectors: Array) -> tuple[Array, Array]:
+    """Limits below and above on the diagonal of the inverse. They are NaN, and so decide nothing, if it is singular."""
+    weights = np.abs(vectors) ** 2
+    inverses = 1 / np.where(values == 0, math.nan, values)[..., None]
+    diagonal = (weights @ inverses)[..., 0]
+    error = (values.shape[-1] + 8) * EPS * (weights @ np.abs(inverses))[..., 0]
+    return diagonal - error, diagonal + error
+
+
+def _connected(edges: Array) -> bool:
+    reached = front = np.arange(len(edges)) == 0
+    while front.any():
+        front = edges[front].any(axis=0) & ~reached
+        reached = reached | front
+    return bool(reached.all())

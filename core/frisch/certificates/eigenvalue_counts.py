@@ -1,0 +1,19 @@
+"""Guttman's two bounds: eigenvalues that stay positive after the most noise is taken away (Proposition 15)."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from frisch.arrays import minus_diagonal
+from frisch.certificates.subject import Subject
+from frisch.certificates.witnesses import EigenvalueCount
+
+
+def eigenvalue_counts(subject: Subject) -> Iterator[EigenvalueCount]:
+    values = subject.eigenvalues[::-1] - 1
+    bound = int((values > 2 * subject.margin).sum())
+    yield EigenvalueCount(name="Eigenvalues above 1", bound=bound, removed="variance", eigenvalues=values)
+    if subject.problem != "shapiro":
+        values = np.linalg.eigvalsh(minus_diagonal(subject.correlation, subject.most_noise))[::-1]
+        bound = int((values > subject.margin).sum())
+        yield EigenvalueCount(name="Guttman's bound", bound=bound, removed="residual", eigenvalues=values)

@@ -1,0 +1,43 @@
+"""The rank of a submatrix that avoids the diagonal.
+
+The same block of the inverse has the same rank when the two sets hold every variable, so it is never tried.
+"""
+
+from collections.abc import Iterator
+from itertools import combinations
+
+import numpy as np
+
+from frisch.arrays import Array
+from frisch.certificates.subject import Subject
+from frisch.certificates.witnesses import OffDiagonalRank
+
+_EVERY_SPLIT_UP_TO = 8
+
+
+def off_diagonal_rank(subject: Subject) -> Iterator[OffDiagonalRank]:
+    best: OffDiagonalRank | None = None
+    for chosen in _halves(subject.n):
+        rows, columns = np.flatnonzero(chosen).tolist(), np.flatnonzero(~chosen).tolist()
+        values = np.linalg.svd(subject.correlation[np.ix_(rows, columns)], compute_uv=False)
+        bound = int((values > subject.margin).sum())
+        if best is None or bound > best.bound:
+            best = OffDiagonalRank(
+                name="Off-diagonal rank", bound=bound, rows=tuple(rows), columns=tuple(columns), singular_values=values
+            )
+        if bound == subject.n // 2:
+            break
+    if best:
+        yield best
+
+
+def _halves(n: int) -> Iterator[Array]:
+    if n < 2:
+        return
+    positions = np.arange(n)
+    yield positions % 2 == 0
+    if n <= _EVERY_SPLIT_UP_TO:
+        yield from (np.isin(positions, half) for half in combinations(range(n - 1 + n % 2), n // 2))
+    else:
+        random = np.random.default_rng(0)
+        yield from (random.permutation(n) % 2 == 0 for _ in range(min(12, 1 + 400 // n)))
