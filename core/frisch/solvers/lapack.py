@@ -1,0 +1,129 @@
+"""In-place BLAS and LAPACK on contiguous row-major arrays, real or complex, with the GIL released.
+
+NumPy lacks these routines and SciPy's wrappers hold the GIL, so they are called through SciPy's Cython pointers. NumPy
+and SciPy each have a pool of BLAS threads, and an idle pool spins: a loop should keep to this module for its products.
+
+Fortran sees each array transposed. Its lower triangle is our upper one, which is the only one that is read or written.
+"""
+
+import ctypes
+from collections.abc import Callable
+from ctypes import byref, c_char, c_char_p, c_int, c_void_p, py_object
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from frisch.arrays import Array
+
+_PREFIXES = {"f": "s", "d": "d", "F": "c", "D": "z"}
+_COMPLEX_NAMES = {"syr2k": "her2k", "symv": "hemv", "sygst": "hegst"}
+_BLOCK = 128
+_BELOW = np.tri(_BLOCK, k=-1, dtype=bool)
+
+
+@cache
+def _routine(name: str, kind: str) -> Callable[..., None]:
+    from scipy.linalg import cython_blas, cython_lapack
+
+    name = _PREFIXES[kind] + (_COMPLEX_NAMES.get(name, name) if kind.isupper() else name)
+    capsule = cython_blas.__pyx_capi__.get(name) or cython_lapack.__pyx_capi__[name]
+    name_of = ctypes.PYFUNCTYPE(c_char_p, py_object)(("PyCapsule_GetName", ctypes.pythonapi))
+    pointer_in = ctypes.PYFUNCTYPE(c_void_p, py_object, c_char_p)(("PyCapsule_GetPointer", ctypes.pythonapi))
+    return ctypes.CFUNCTYPE(None)(pointer_in(capsule, name_of(capsule)))
+
+
+def _at(array: Array) -> Any:
+    """Raises TypeError unless the array is contiguous and writable."""
+    return byref(c_char.from_buffer(array.data))
+
+
+@cache
+def _int(value: int) -> Any:
+    return byref(c_int(value))
+
+
+@cache
+def _number(value: int, kind: str) -> Any:
+    return _at(np.array([value], kind))
+
+
+def cholesky(matrix: Array) -> bool:
+    """Overwrite the upper triangle with U, where matrix = U* U. False if the matrix is not positive definite."""
+    n, info = _int(len(matrix)), c_int()
+    _routine("potrf", matrix.dtype.char)(b"L", n, _at(matrix), n, byref(info))
+    return not info.value and bool(matrix[-1, -1].real > 0)
+
+
+def invert(factor: Array) -> None:
+    """Overwrite a Cholesky factor with the whole inverse of its matrix."""
+    n = _int(len(factor))
+    _routine("potri", factor.dtype.char)(b"L", n, _at(factor), n, byref(c_int()))
+    mirror(factor)
+
+
+def solve(factor: Array, vector: Array) -> Array:
+    """inv(U* U) @ vector."""
+    solution = vector.astype(factor.dtype)
+    divide(factor, solution, adjoint=True)
+    divide(factor, solution)
+    return solution
+
+
+def divide(factor: Array, vector: Array, *, adjoint: bool = False) -> None:
+    """Overwrite a vector with inv(U) @ vector, or with inv(U*) @ vector."""
+    n, kind = _int(len(factor)), factor.dtype.char
+    conjugate = adjoint and kind.isupper()
+    if conjugate:
+        np.conjugate(vector, out=vector)
+    _routine("trsv", kind)(b"L", b"N" if adjoint else b"T", b"N", n, _at(factor), n, _at(vector), _int(1))
+    if conjugate:
+        np.conjugate(vector, out=vector)
+
+
+def whiten(factor: Array, matrix: Array) -> None:
+    """Overwrite the upper triangle of a Hermitian matrix with that of inv(U*) @ matrix @ inv(U)."""
+    n = _int(len(factor))
+    _routine("sygst", factor.dtype.char)(_int(1), b"L", n, _at(matrix), n, _at(factor), n, byref(c_int()))
+
+
+def apply(matrix: Array, vector: Array) -> Array:
+    """matrix @ vector, for a Hermitian matrix."""
+    n, kind, result = _int(len(matrix)), matrix.dtype.char, np.zeros(len(vector), matrix.dtype)
+    one, step = _number(1, kind), _int(1)
+    _routine("symv", kind)(b"L", n, one, _at(matrix), n, _at(vector.conj()), step, one, _at(result), step)
+    return result.conj()
+
+
+def product(left: Array, right: Array, *, adjoint_left: bool = False, adjoint_right: bool = False) -> Array:
+    """left @ right, with either one first replaced by its adjoint. Takes any layout."""
+    dtype = np.result_type(left, right)
+    left, right = np.require(left, dtype, "CW"), np.require(right, dtype, "CW")
+    rows, inner = left.shape[::-1] if adjoint_left else left.shape
+    columns = len(right) if adjoint_right else right.shape[1]
+    result = np.zeros((rows, columns), dtype)
+    if result.size and inner:
+        _routine("gemm", dtype.char)(
+            *(b"C" if adjoint else b"N" for adjoint in (adjoint_right, adjoint_left)),
+            *(_int(columns), _int(rows), _int(inner), _number(1, dtype.char)),
+            *(_at(right), _int(right.shape[1]), _at(left), _int(left.shape[1])),
+            *(_number(1, dtype.char), _at(result), _int(columns)),
+        )
+    return result
+
+
+def add_products(total: Array, left: Array, right: Array) -> None:
+    """Add left @ right* + right @ left* to the upper triangle of `total`."""
+    n, inner, kind = _int(len(total)), _int(left.shape[1]), total.dtype.char
+    one = _number(1, kind)
+    _routine("syr2k", kind)(b"L", b"C", n, inner, one, _at(left), inner, _at(right), inner, one, _at(total), n)
+
+
+def mirror(matrix: Array) -> None:
+    """Make a matrix Hermitian from its upper triangle, in blocks that stay in the cache."""
+    for start in range(0, len(matrix), _BLOCK):
+        rows = slice(start, start + _BLOCK)
+        corner = matrix[rows, rows]
+        np.copyto(corner, corner.T.conj(), where=_BELOW[: len(corner), : len(corner)])
+        if start:
+            matrix[rows, :start] = matrix[:start, rows].T.conj()

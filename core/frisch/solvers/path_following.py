@@ -1,0 +1,180 @@
+"""Mehrotra's predictor-corrector method with the HKM direction, on the standard form.
+
+    shares      u, always strictly feasible          multiplier  X > 0, for the constraint Z(u) >= 0
+    margins     s > 0, from u to its finite limits   prices      y > 0, for those limits
+
+The central path is X Z = t I and y s = t, with linear - quadratic u - diag(G X G*) + y' ds/du = 0. Its Newton matrix is
+the entrywise product of G X G* and G inv(Z) G*, so a step takes a few products and factorisations of n x n matrices.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from frisch.arrays import EPS, Array
+from frisch.solvers import lapack
+from frisch.solvers.slack import diagonal_of, entrywise, row_products
+from frisch.solvers.standard_form import StandardForm
+from frisch.solvers.step_length import extreme_rates
+
+_RETREATS = 0.8 ** np.arange(20)
+
+
+class Point(NamedTuple):
+    shares: Array
+    multiplier: Array
+    prices: Array
+
+
+class Breakdown(Exception):
+    """Rounding error allows no further step."""
+
+
+def factor_newton_matrix(fill: Callable[[], Array]) -> Array:
+    """Factor the matrix that `fill` makes. At a degenerate optimum it is singular, and its diagonal is raised."""
+    for ridge in (0, 1e-14, 1e-12, 1e-9, 1e-6):
+        matrix = fill()
+        if ridge:
+            diagonal_of(matrix)[:] *= 1 + ridge
+        if lapack.cholesky(matrix):
+            return matrix
+    raise Breakdown
+
+
+class PathFollower:
+    """Holds one iterate and its work space. `pulse` is called between the long operations of a step."""
+
+    def __init__(self, form: StandardForm, pulse: Callable[[], None], start: Point | None = None) -> None:
+        self.form, self.pulse = form, pulse
+        below, above = np.flatnonzero(np.isfinite(form.lower)), np.flatnonzero(np.isfinite(form.upper))
+        self._limited = np.concatenate([below, above])
+        self._signs = np.repeat([1.0, -1.0], [len(below), len(above)])
+        self._limits = np.concatenate([form.lower[below], form.upper[above]])
+        constant = form.slack.constant
+        self._slack_factor, self._multiplier_factor, self.inverse, self._change, self._work = (
+            np.empty_like(constant) for _ in range(5)
+        )
+        self._newton = np.empty(constant.shape)
+        self.shares = self._first_shares() if start is None else start.shares
+        self._move_shares(np.zeros_like(self.shares), 0)
+        if start is None:
+            self.multiplier, self.prices = self.inverse.copy(), 1 / self.margins
+        else:
+            self.multiplier, self.prices = start.multiplier.copy(), start.prices
+        self._change[:] = 0
+        self._move_multiplier(0)
+
+    @property
+    def point(self) -> Point:
+        return Point(self.shares, self.multiplier.copy(), self.prices)
+
+    def limits_met(self) -> Array:
+        """For each variable, -1 if it is heading for its lower limit, 1 for its upper limit, and 0 for neither."""
+        return np.sign(self._scatter(-1.0 * (self.margins < self.prices)))
+
+    def step(self) -> None:
+        form, slack, x, inverse = self.form, self.form.slack, self.multiplier, self.inverse
+        s, y, change, work = self.margins, self.prices, self._change, self._work
+        gradient = form.linear - form.quadratic * self.shares
+        stiffness = form.quadratic + self._scatter(self._signs * y / s)
+        lifted = slack.lifted(x), slack.lifted(inverse)
+
+        def newton_matrix() -> Array:
+            diagonal_of(entrywise(*lifted, out=self._newton))[:] += stiffness
+            return self._newton
+
+        newton = factor_newton_matrix(newton_matrix)
+        self.pulse()
+
+        # The predictor aims at t = 0. How far it gets sets the target, and its error corrects the next solve.
+        du = lapack.solve(newton, gradient)
+        ds = self._signs * du[self._limited]
+        dy = -y - y / s * ds
+        removed = slack.removed(du / 2)
+        slack.times(x, removed, work)
+        np.negative(x, out=change)
+        lapack.add_products(change, work, inverse)
+        lapack.mirror(change)
+        self.pulse()
+        least, most = extreme_rates(self._slack_factor, removed, 8)
+        # Near the path the relative changes in X and Z add up to -I, so one spectrum gives both lengths.
+        primal = 1 / max(1, 1 - 2 * least, -(dy / y).min(initial=0))
+        dual = 1 / max(1, 2 * most, -(ds / s).min(initial=0))
+        load_changes = slack.diagonal(change)
+        total = self.overlap + y @ s
+        reached = (
+            (1 - primal) * self.overlap
+            + (primal - dual) * (self.loads @ du)
+            - primal * dual * (load_changes @ du)
+            + (y + primal * dy) @ (s + dual * ds)
+        )
+        shortest = min(primal, dual)
+        target = min(1, max(reached / total, 0) ** max(1, 3 * shortest**2)) * total / (len(x) + len(s))
+
+        slack.times(change, removed, work)
+        pushes = (target - dy * ds) / s
+        curvature = 2 * row_products(slack.rows(work), slack.rows(inverse))
+        du = lapack.solve(newton, gradient - target * lifted[1].diagonal().real - curvature + self._scatter(pushes))
+        ds = self._signs * du[self._limited]
+        dy = pushes - y - y / s * ds
+        removed = slack.removed(du / 2)
+        slack.times(x, removed, change)
+        work += change
+        np.multiply(inverse, target, out=change)
+        change -= x
+        lapack.add_products(change, work, inverse)
+        lapack.mirror(change)
+        self.pulse()
+
+        caution = 0.9 + 0.09 * shortest
+        primal = caution / max(
+            caution, -extreme_rates(self._multiplier_factor, change, 12)[0], -(dy / y).min(initial=0)
+        )
+        dual = caution / max(caution, 2 * extreme_rates(self._slack_factor, removed, 12)[1], -(ds / s).min(initial=0))
+        if form.quadratic.any():
+            primal = dual = min(primal, dual)
+        self._move_shares(du, dual)
+        self.pulse()
+        self.prices = y + self._move_multiplier(primal) * dy
+
+    def _first_shares(self) -> Array:
+        slack, shares = self.form.slack, np.zeros(len(self.form.linear))
+        if not lapack.cholesky(slack.at(shares, self._work)):
+            raise Breakdown
+        rate = extreme_rates(self._work, slack.removed(shares + 1), 8)[1]
+        return np.minimum(1 / rate, self.form.upper) / 2
+
+    def _move_shares(self, direction: Array, length: float) -> None:
+        for retreat in _RETREATS:
+            shares = self.shares + length * retreat * direction
+            if lapack.cholesky(self.form.slack.at(shares, self._slack_factor)):
+                break
+        else:
+            raise Breakdown
+        self.shares = shares
+        self.margins = np.maximum(self._signs * (shares[self._limited] - self._limits), EPS**2)
+        np.copyto(self.inverse, self._slack_factor)
+        lapack.invert(self.inverse)
+
+    def _move_multiplier(self, length: float) -> float:
+        """Also measures the new iterate. Returns the length taken."""
+        for retreat in _RETREATS:
+            moved = np.multiply(self._change, length * retreat, out=self._work)
+            moved += self.multiplier
+            np.copyto(self._multiplier_factor, moved)
+            if lapack.cholesky(self._multiplier_factor):
+                break
+        else:
+            raise Breakdown
+        self.multiplier, self._work = moved, self.multiplier
+        slack = self.form.slack
+        self.loads = slack.diagonal(moved)
+        self.overlap = abs(float(row_products(moved, slack.at(self.shares, self._work)).sum()))
+        self.shortfall = self.form.shortfall(self.shares, self.loads, self.overlap)
+        self.gap = self.shortfall / self.form.size(self.shares)
+        return float(length * retreat)
+
+    def _scatter(self, values: Array) -> Array:
+        """For each variable, the signed sum over its limits."""
+        return np.bincount(self._limited, self._signs * values, len(self.shares))
