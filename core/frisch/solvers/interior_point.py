@@ -9,47 +9,71 @@ The solver stops when that bound is within the tolerance of the objective at a f
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
+from functools import cached_property, partial
 from typing import Literal
 
 import numpy as np
 
-from frisch.arrays import Array, frozen, rescaled, squared_norms
+from frisch.arrays import Array, frozen, hermitian_part, minus_diagonal, squared_norms
 from frisch.errors import InputError
-from frisch.machine import threads_for
+from frisch.machine import THREADED_FROM, threads_for
 from frisch.results import OnStep, Step, ignore_step
 from frisch.solvers import lapack
+from frisch.solvers.finish import Answer, finish
 from frisch.solvers.path_following import Breakdown, PathFollower, Point
-from frisch.solvers.polish import flatten
+from frisch.solvers.polish import flatten, flattest
+from frisch.solvers.slack import WhitenedSlack
 from frisch.solvers.standard_form import Coordinates, Program, StandardForm, coordinates
 
 TOLERANCE = 1e-8
 MAX_STEPS = 100
+_FINISH_FROM = 1e-5
+# Where the finish fails, the path is followed this far, to part the null eigenvalues from the rest.
+_DEEPEST = 1e-11
+_PATIENCE = 8
+# A variable that weighs less than this share of the heaviest can be far from its optimum although the gap is met.
+_FAINT = 1e-6
+
 Status = Literal["optimal", "nothing to solve", "stalled", "step limit"]
+_BEST_FIRST: tuple[Status, ...] = ("nothing to solve", "optimal", "step limit", "stalled")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Solution:
-    """`dual` is L, and `bound` the limit on the optimum that it proves. `gaps` holds the relative gap by step."""
+    """`bound` is the limit on the optimum that the multiplier L = `dual` proves, and `gaps` the relative gap by step.
+
+    `accuracy` estimates the error in each noise variance, as a share of the most that it could be. `singular` says
+    that the matrix has exact relations, which hold their variables at the lower limit.
+    """
 
     noise: Array
-    dual: Array
+    dual_factor: Array = field(repr=False)
     objective: float
     bound: float
     gap: float
     rank: int | None
     status: Status
+    accuracy: float
+    singular: bool = False
     gaps: tuple[float, ...] = ()
 
     @property
     def converged(self) -> bool:
         return self.status in ("optimal", "nothing to solve")
 
+    @cached_property
+    def dual(self) -> Array:
+        return frozen(self.dual_factor @ self.dual_factor.conj().T)
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class SolverStep(Step):
     noise: Array
     gaps: tuple[float, ...]
+
+
+Report = Callable[[Array, list[float]], None]
 
 
 def maximize_noise(
@@ -63,56 +87,197 @@ def maximize_noise(
     verify_rank: bool = True,
     on_step: OnStep = ignore_step,
 ) -> Solution:
-    n = len(matrix)
-    vectors = (np.full(n, vector, float) for vector in (weights, 0 if quadratic is None else quadratic, lower, upper))
-    program = Program(np.ascontiguousarray(matrix, np.result_type(matrix, float)), *vectors)
-    with threads_for(n):
-        place = coordinates(program.matrix, program.lower, program.lower < program.upper)
+    """Solve the program for a real symmetric or complex Hermitian S, in any units, singular or not.
+
+    Weights and quadratic terms are 0 or more. The lower limits are all finite, or all -inf with positive weights; only
+    then may S be indefinite. Without `verify_rank` the noise is the last point of the path, and `rank` is None.
+    """
+    program = Program.of(matrix, weights, quadratic, lower, upper)
+    noise = np.where(np.isinf(program.lower), np.minimum(program.upper, 0), program.lower)
+    blocks = _blocks(program.matrix)
+
+    def report(block: Array, done: int, part: Array, gaps: list[float]) -> None:
+        noise[block] = part
+        progress = min(1, max(0, math.log(max(gaps[-1], tolerance)) / math.log(min(tolerance, 0.5))))
+        fraction = (done + progress * len(block)) / len(noise)
+        on_step(SolverStep(stage="Solving", fraction=fraction, noise=noise.copy(), gaps=tuple(gaps)))
+
+    parts, done = [], 0
+    for block in blocks:
+        piece = program if len(blocks) == 1 else program.part(block)
+        with threads_for(len(block)):
+            told = None if on_step is ignore_step else partial(report, block, done)
+            parts.append(_solve_block(piece, tolerance, verify_rank, told))
+        noise[block] = parts[-1].noise
+        done += len(block)
+    return parts[0] if len(blocks) == 1 else _joined(blocks, parts, noise)
+
+
+def _blocks(matrix: Array) -> list[Array]:
+    """Groups of variables with no covariance between them. Solved apart, each gets a scale of its own."""
+    if matrix[0].all():
+        return [np.arange(len(matrix))]
+    from scipy.sparse.csgraph import connected_components
+
+    count, labels = connected_components(matrix != 0, directed=False)
+    return [np.flatnonzero(labels == label) for label in range(count)]
+
+
+def _joined(blocks: list[Array], parts: list[Solution], noise: Array) -> Solution:
+    from scipy.linalg import block_diag
+
+    ranks = [part.rank for part in parts if part.rank is not None]
+    return Solution(
+        noise=noise,
+        dual_factor=block_diag(*(part.dual_factor for part in parts))[np.argsort(np.concatenate(blocks))],
+        objective=sum(part.objective for part in parts),
+        bound=sum(part.bound for part in parts),
+        gap=max(part.gap for part in parts),
+        rank=sum(ranks) if len(ranks) == len(parts) else None,
+        status=max((part.status for part in parts), key=_BEST_FIRST.index),
+        accuracy=max(part.accuracy for part in parts),
+        singular=any(part.singular for part in parts),
+        gaps=max((part.gaps for part in parts), key=len),
+    )
+
+
+def _solve_block(program: Program, tolerance: float, verify_rank: bool, report: Report | None) -> Solution:
+    if len(program.matrix) == 1:
+        return _solve_single(program)
+    for whiten in (False, True):
+        place = coordinates(program, whiten=whiten)
         if not len(place.free):
-            v = program.value(place.origin)
+            value, factor = program.value(place.origin), place.dual_factor(program, np.zeros((0, 0)))
             return Solution(
                 noise=place.origin,
-                dual=np.zeros((n, n)),
-                objective=v,
-                bound=v,
-                gap=0,
+                dual_factor=factor,
+                objective=value,
+                bound=value,
+                gap=0.0,
                 rank=place.rank,
                 status="nothing to solve",
+                accuracy=0.0,
+                singular=place.rank < len(place.origin),
             )
-        form = StandardForm.of(program, place)
-        path = PathFollower(form, lambda: None)
-        gaps = [path.gap]
-        status = "optimal"
-        while path.gap > tolerance:
-            on_step(SolverStep(stage="Solving", noise=place.noise(path.shares), gaps=tuple(gaps)))
-            try:
-                path.step()
-            except Breakdown:
-                status = "stalled"
-                break
-            gaps.append(path.gap)
-            if len(gaps) > MAX_STEPS:
-                status = "step limit"
-                break
-        shares, rank = path.shares, None
-        if verify_rank:
-            z = np.linalg.eigvalsh(form.slack.at(shares))
-            for k in range(int((z < max(1e-4, form.slack.rounding)).sum()), -1, -1):
-                flat = flatten(form.slack, shares, k, form.lower, form.upper, 12)
-                if flat is not None and np.abs(flat - shares).max() < 1e-3:
-                    shares, rank = flat, place.rank - k
-                    break
-        b = place.basis
-        dual = form.unit * (rescaled(path.multiplier, b) if b.ndim == 1 else b @ path.multiplier @ b.conj().T)
-        noise = place.noise(shares)
-        v = program.value(noise)
-        return Solution(
-            noise=noise,
-            dual=dual,
-            objective=v,
-            bound=v + form.unit * path.shortfall,
-            gap=path.gap,
-            rank=rank,
-            status=status,
-            gaps=tuple(gaps),
-        )
+        solution = _solve_at(program, place, tolerance, verify_rank, report)
+        if solution.converged or isinstance(place.slack, WhitenedSlack):
+            break
+    return solution
+
+
+def _solve_single(program: Program) -> Solution:
+    variance = float(program.matrix[0, 0].real)
+    weight, quadratic, lower, upper = (float(vector[0]) for vector in program.vectors)
+    if lower > variance:
+        raise InputError("The matrix is indefinite even with every noise variance at its lower limit.")
+    noise = np.array([max(lower, min(variance, upper, weight / quadratic if quadratic else math.inf))])
+    rank, value = int(noise[0] < variance), program.value(noise)
+    factor = np.full((1, 1 - rank), max(weight - quadratic * variance, 0) ** 0.5)
+    return Solution(
+        noise=noise, dual_factor=factor, objective=value, bound=value, gap=0.0, rank=rank, status="optimal", accuracy=0
+    )
+
+
+def _solve_at(
+    program: Program, place: Coordinates, tolerance: float, verify_rank: bool, report: Report | None
+) -> Solution:
+    form, gaps = StandardForm.of(program, place), list[float]()
+
+    def show(shares: Array) -> None:
+        if report:
+            report(place.noise(shares), gaps)
+
+    answer = _unconstrained(form) or _follow(form, tolerance, verify_rank, gaps, show)
+    if verify_rank and form.linear.min() < _FAINT:
+        answer = _settle_faint(form, answer, tolerance)
+    gap = answer.shortfall / form.size(answer.shares)
+    noise = place.noise(answer.shares).clip(program.lower, program.upper)
+    value = program.value(noise)
+    return Solution(
+        noise=noise,
+        dual_factor=place.dual_factor(program, answer.factor * form.unit**0.5),
+        objective=value,
+        bound=value + form.unit * answer.shortfall,
+        gap=gap,
+        rank=None if answer.nullity is None else place.rank - answer.nullity,
+        status="optimal" if gap <= tolerance else "step limit" if len(gaps) > MAX_STEPS else "stalled",
+        accuracy=answer.accuracy,
+        singular=place.rank < len(noise),
+        gaps=(*gaps, gap) if not gaps or gap < gaps[-1] else tuple(gaps),
+    )
+
+
+def _unconstrained(form: StandardForm) -> Answer | None:
+    """The optimum within the limits alone, if it leaves the signal positive definite."""
+    shares = form.best_within_limits
+    if (shares > form.ceiling).any() or not lapack.cholesky(minus_diagonal(form.slack.at(shares), form.slack.rounding)):
+        return None
+    return Answer(shares, np.zeros((len(shares), 0)), 0.0, 0, form.slack.rounding)
+
+
+def _follow(
+    form: StandardForm, tolerance: float, verify_rank: bool, gaps: list[float], show: Callable[[Array], None]
+) -> Answer:
+    """Step along the central path until the finish succeeds, the gap is met, or no progress is made."""
+    large = len(form.linear) >= THREADED_FROM
+    path: PathFollower = PathFollower(form, lambda: show(path.shares) if large else None)
+    goal = min(tolerance, _DEEPEST) if verify_rank else tolerance
+    best, least, idle, finish_at = path.point, math.inf, 0, _FINISH_FROM
+    while True:
+        gaps.append(path.gap)
+        show(path.shares)
+        idle = 0 if path.shortfall < 0.9 * least else idle + 1
+        if path.shortfall < least:
+            best, least = path.point, path.shortfall
+        if verify_rank and path.gap <= finish_at:
+            if answer := finish(path, tolerance, only_if_clear=path.gap > 10 * TOLERANCE):
+                return answer
+            finish_at = path.gap / 3
+        if path.gap <= goal or idle > _PATIENCE or len(gaps) > MAX_STEPS:
+            break
+        try:
+            path.step()
+        except Breakdown:
+            break
+    return _interior_answer(form, best, least, tolerance, verify_rank, path.pulse)
+
+
+def _interior_answer(
+    form: StandardForm, point: Point, shortfall: float, tolerance: float, verify_rank: bool, pulse: Callable[[], None]
+) -> Answer:
+    lapack.cholesky(point.multiplier)
+    accuracy = max(form.slack.rounding, math.sqrt(shortfall / form.size(point.shares)))
+    answer = Answer(point.shares, np.triu(point.multiplier).conj().T, shortfall, None, accuracy)
+    if not verify_rank:
+        return answer
+    shares, nullity = flattest(form.slack, point.shares, form.lower, form.upper, pulse)
+    return _moved(form, answer, shares, tolerance)._replace(nullity=nullity)
+
+
+def _moved(form: StandardForm, answer: Answer, shares: Array, tolerance: float) -> Answer:
+    """The same bound at other feasible shares, unless that would give up the tolerance."""
+    shortfall = abs(answer.shortfall + form.value(answer.shares) - form.value(shares))
+    kept = shortfall <= max(answer.shortfall, tolerance * form.size(shares))
+    return answer._replace(shares=shares, shortfall=shortfall) if kept else answer
+
+
+def _settle_faint(form: StandardForm, answer: Answer, tolerance: float) -> Answer:
+    """Solve again, at their own scale, for faint variables that the null space leaves free to move."""
+    slack, nullity = form.slack, answer.nullity or 0
+    values, vectors = np.linalg.eigh(slack.at(answer.shares))
+    loose = (form.linear < _FAINT) & (squared_norms(slack.rows(vectors[:, :nullity])) < _FAINT)
+    if not loose.any() or loose.all() or nullity == len(values):
+        return answer
+    rows = slack.rows(vectors[:, nullity:])[loose] / np.sqrt(values[nullity:].clip(slack.rounding))
+    room = minus_diagonal(hermitian_part(np.linalg.pinv(rows @ rows.conj().T, hermitian=True)), -answer.shares[loose])
+    linear, quadratic = form.linear[loose].clip(0), form.quadratic[loose]
+    rest = maximize_noise(
+        room, linear if linear.any() else 1.0, quadratic=quadratic, lower=form.lower[loose], upper=form.upper[loose]
+    )
+    shares = answer.shares.copy()
+    shares[loose] = rest.noise
+    nullity += len(room) - (rest.rank or 0)
+    flat = flatten(slack, shares, nullity, form.lower, form.upper)
+    if flat is None or (moved := _moved(form, answer, flat, tolerance)) is answer:
+        return answer
+    return moved._replace(nullity=nullity)

@@ -55,11 +55,12 @@ def cholesky(matrix: Array) -> bool:
     return not info.value and bool(matrix[-1, -1].real > 0)
 
 
-def invert(factor: Array) -> None:
-    """Overwrite a Cholesky factor with the whole inverse of its matrix."""
+def invert(factor: Array, *, whole: bool = True) -> None:
+    """Overwrite a Cholesky factor with the inverse of its matrix, or with only the upper triangle of that."""
     n = _int(len(factor))
     _routine("potri", factor.dtype.char)(b"L", n, _at(factor), n, byref(c_int()))
-    mirror(factor)
+    if whole:
+        mirror(factor)
 
 
 def solve(factor: Array, vector: Array) -> Array:
@@ -114,6 +115,8 @@ def product(left: Array, right: Array, *, adjoint_left: bool = False, adjoint_ri
 
 def add_products(total: Array, left: Array, right: Array) -> None:
     """Add left @ right* + right @ left* to the upper triangle of `total`."""
+    if not left.size:
+        return
     n, inner, kind = _int(len(total)), _int(left.shape[1]), total.dtype.char
     one = _number(1, kind)
     _routine("syr2k", kind)(b"L", b"C", n, inner, one, _at(left), inner, _at(right), inner, one, _at(total), n)

@@ -1,11 +1,17 @@
 """Move the noise a little, so that the signal has exactly a given rank."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from frisch.arrays import Array
 from frisch.solvers import lapack
 from frisch.solvers.slack import Slack, diagonal_of, entrywise
-from frisch.solvers.standard_form import coordinates
+from frisch.solvers.standard_form import Program, coordinates
+
+# An optimum's null eigenvalues are found below the first, and polishing them away moves no share more than the second.
+_NEARLY_NULL = 1e-4
+_NEARBY = 1e-3
 
 
 def polish(
@@ -21,23 +27,50 @@ def polish(
 
     Both hold to rounding level. None means that no such noise was found, not that none exists.
     """
-    lower, upper = np.full(len(noise), lower, float), np.full(len(noise), upper, float)
-    place = coordinates(np.asarray(matrix, np.result_type(matrix, float)), lower, lower < upper)
+    sizes = np.abs(matrix.diagonal())
+    program = Program.of(matrix, 1 / np.where(sizes > 0, sizes, 1), None, lower, upper)
+    place = coordinates(program)
     nullity = max(place.rank - rank, 0)
     if nullity > len(place.free):
         return None
     if not len(place.free):
         return place.origin
-    limits = place.shares(lower), place.shares(upper)
+    limits = place.shares(program.lower), place.shares(program.upper)
     shares = flatten(place.slack, place.shares(noise), nullity, *limits, max_steps)
     return None if shares is None else place.noise(shares).clip(lower, upper)
 
 
-def flatten(slack: Slack, shares: Array, nullity: int, lower: Array, upper: Array, max_steps: int) -> Array | None:
+def flattest(
+    slack: Slack, shares: Array, lower: Array, upper: Array, pulse: Callable[[], None] = lambda: None
+) -> tuple[Array, int]:
+    """The largest nullity that a small move makes exact, with the shares that do it."""
+    values = np.linalg.eigvalsh(slack.at(shares))
+    best, reached = shares, int((values <= slack.rounding).sum())
+    nullity = most = int((values < max(_NEARLY_NULL, slack.rounding)).sum())
+    while nullity > reached:
+        flat = flatten(slack, shares, nullity, lower, upper, pulse=pulse)
+        if flat is not None and np.abs(flat - shares).max() < max(_NEARBY, slack.rounding):
+            best, reached = flat, nullity
+        else:
+            most = nullity - 1
+        nullity = (reached + most + 1) // 2
+    return best, reached
+
+
+def flatten(
+    slack: Slack,
+    shares: Array,
+    nullity: int,
+    lower: Array,
+    upper: Array,
+    max_steps: int = 12,
+    pulse: Callable[[], None] = lambda: None,
+) -> Array | None:
     """Gauss-Newton steps of least length that bring the `nullity` lowest eigenvalues of Z(u) to zero."""
     shares = shares.clip(lower, upper)
     best, least, setbacks = shares, np.inf, 0
     for _ in range(max_steps):
+        pulse()
         values, vectors = np.linalg.eigh(slack.at(shares))
         count = max(nullity, int((values < 0).sum()))
         residual = float(np.abs(values[:count]).max(initial=0))

@@ -27,12 +27,34 @@ class Program:
     lower: Array
     upper: Array
 
+    @classmethod
+    def of(
+        cls,
+        matrix: Array,
+        weights: Array | float,
+        quadratic: Array | float | None,
+        lower: Array | float,
+        upper: Array | float,
+    ) -> "Program":
+        square = np.asarray(matrix, complex if np.iscomplexobj(matrix) else float, order="C")
+        given = weights, 0.0 if quadratic is None else quadratic, lower, upper
+        program = cls(square, *(np.full(len(square), vector, float) for vector in given))
+        if not ((program.weights >= 0) & (program.quadratic >= 0) & (program.lower <= program.upper)).all():
+            raise ValueError("Weights and quadratic terms must be 0 or more, and no lower limit above its upper limit.")
+        unlimited = np.isinf(program.lower)
+        if unlimited.any() and not (unlimited & (program.weights > 0)).all():
+            raise ValueError("The lower limits must be all finite, or all -inf with positive weights.")
+        return program
+
+    @property
+    def vectors(self) -> tuple[Array, Array, Array, Array]:
+        return self.weights, self.quadratic, self.lower, self.upper
+
     def value(self, noise: Array) -> float:
         return float((self.weights - self.quadratic * noise / 2) @ noise)
 
     def part(self, kept: Array) -> "Program":
-        vectors = (self.weights, self.quadratic, self.lower, self.upper)
-        return Program(self.matrix[np.ix_(kept, kept)], *(vector[kept] for vector in vectors))
+        return Program(self.matrix[np.ix_(kept, kept)], *(vector[kept] for vector in self.vectors))
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +62,7 @@ class Coordinates:
     """The `free` variables have noise origin + room * u, for shares u. The others stay at the origin.
 
     Z(u) is basis* @ signal @ basis, where a vector stands for a diagonal basis. The signal at the origin has rank
-    `rank` and the null space `relations`.
+    `rank` and the null space `relations`, in which the `related` variables take part.
     """
 
     slack: Slack
@@ -50,6 +72,7 @@ class Coordinates:
     basis: Array
     rank: int
     relations: Array | None = None
+    related: Array | bool = False
 
     def noise(self, shares: Array) -> Array:
         noise = self.origin.copy()
@@ -60,11 +83,20 @@ class Coordinates:
         shares: Array = (noise - self.origin)[self.free] / self.room
         return shares
 
+    def dual_factor(self, program: Program, factor: Array) -> Array:
+        """A factor of the program's multiplier from one of Z's. Exact relations carry the weight of their variables."""
+        lifted = self.basis[:, None] * factor if self.basis.ndim == 1 else self.basis @ factor
+        if self.relations is None or not self.relations.size:
+            return lifted
+        wanting = np.where(self.related, (program.weights - program.quadratic * self.origin).clip(0), 0)
+        needed = np.sqrt(wanting) / np.sqrt(np.where(self.related, squared_norms(self.relations), 1))
+        return np.hstack([lifted, self.relations * needed.max()])
 
-def coordinates(matrix: Array, lower: Array, movable: Array, *, whiten: bool = False) -> Coordinates:
-    """Variables in an exact relation have no room for noise, so they are fixed along with those not `movable`."""
-    unlimited = np.isinf(lower)
-    origin = np.where(unlimited, _dominant_origin(matrix), lower) if unlimited.any() else lower
+
+def coordinates(program: Program, *, whiten: bool = False) -> Coordinates:
+    """Variables in an exact relation have no room for noise, so they are fixed along with those whose limits meet."""
+    matrix, movable = program.matrix, program.lower < program.upper
+    origin = _dominant_origin(program) if np.isinf(program.lower[0]) else program.lower
     variances = matrix.diagonal().real - origin
     units = 1 / np.sqrt(np.where(variances > 0, variances, 1.0))
     correlation = rescaled(minus_diagonal(matrix, origin) if origin.any() else matrix, units)
@@ -86,7 +118,8 @@ def coordinates(matrix: Array, lower: Array, movable: Array, *, whiten: bool = F
     basis, relations = vectors[:, kept] / np.sqrt(values[kept]), vectors[:, ~kept]
     inflation = squared_norms(basis)
     # A variable is outside the relations if, with their eigenvalues put at rounding level, they would not inflate it.
-    free = np.flatnonzero(movable & (squared_norms(relations) < level * inflation))
+    related = squared_norms(relations) >= level * inflation
+    free = np.flatnonzero(movable & ~related)
     directions = basis[free] / np.sqrt(inflation[free])[:, None]
     if len(free) < kept.sum():
         span = np.linalg.qr(directions.conj().T)[0]
@@ -94,14 +127,16 @@ def coordinates(matrix: Array, lower: Array, movable: Array, *, whiten: bool = F
     rounding = 16 * EPS * float(values[-1] / values[kept][0] + n) if kept.any() else EPS
     slack = WhitenedSlack(np.eye(len(free), dtype=matrix.dtype), rounding, np.ascontiguousarray(directions))
     room = variances[free] / inflation[free]
-    return Coordinates(slack, origin, free, room, basis * units[:, None], int(kept.sum()), relations * units[:, None])
+    basis, relations = basis * units[:, None], relations * units[:, None]
+    return Coordinates(slack, origin, free, room, basis, int(kept.sum()), relations, related)
 
 
-def _dominant_origin(matrix: Array) -> Array:
-    """Noise so far below zero that the signal is diagonally dominant."""
-    diagonal = matrix.diagonal().real
-    deviations = np.sqrt(np.where(diagonal == 0, 1.0, np.abs(diagonal)))
-    origin: Array = diagonal - 2 * deviations * (np.abs(matrix) / deviations).sum(axis=1).clip(deviations)
+def _dominant_origin(program: Program) -> Array:
+    """Noise so low that the weighted signal is diagonally dominant. The optimum is then of the same size."""
+    sizes, roots = np.abs(program.matrix), np.sqrt(program.weights)
+    depth = np.einsum("ij,j->i", sizes, roots) / roots
+    depth[depth == 0] = 1
+    origin: Array = np.minimum(program.matrix.diagonal().real, program.upper) - 2 * depth
     return origin
 
 
@@ -164,6 +199,11 @@ class StandardForm:
         if len(self._unlimited):
             move[self._unlimited] = move[self._unlimited].clip(0)
         return overlap + float((slope - self.quadratic * move / 2) @ move)
+
+    @property
+    def best_within_limits(self) -> Array:
+        best: Array = np.where(self.quadratic > 0, self.linear * self._reach, np.inf).clip(self.lower, self.upper)
+        return best
 
     @cached_property
     def _unlimited(self) -> Array:

@@ -1,0 +1,206 @@
+"""From a point near the optimum to the optimum itself, by Newton's method on the optimality conditions.
+
+With k null vectors V and the multiplier X = V W V*, for a k x k matrix W, the conditions are
+
+    Z(u) V = 0,    linear - quadratic u = diag(G X G*) for each u that is not at a limit.
+
+An interior point reaches the optimal value much sooner than the optimal u. This gives u to rounding level, with the
+signal's rank exactly, for less than the cost of the last few steps along the path.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from frisch.arrays import Array, hermitian_part
+from frisch.machine import threads_for
+from frisch.solvers import lapack
+from frisch.solvers.lapack import product
+from frisch.solvers.path_following import Breakdown, PathFollower, factor_newton_matrix
+from frisch.solvers.slack import Slack, diagonal_of, entrywise, row_products
+from frisch.solvers.standard_form import StandardForm
+
+# An eigenvector is surely null if its multiplier is this many times its eigenvalue, and surely not in the reverse case.
+_CLEAR = 100.0
+# How much more the constraint V* Z V = 0 weighs in a step than the curvature along it does.
+_PENALTY = 1e8
+_MAX_STEPS = 16
+_SETTLED = 1e-12
+
+
+class Answer(NamedTuple):
+    """The multiplier is `factor @ factor*`. `accuracy` estimates the error in the shares."""
+
+    shares: Array
+    factor: Array
+    shortfall: float
+    nullity: int | None
+    accuracy: float
+
+
+def finish(path: PathFollower, tolerance: float, *, only_if_clear: bool) -> Answer | None:
+    """Try the nullities that the iterate suggests, largest first."""
+    form, slack = path.form, path.form.slack
+    values, vectors = _lowest_eigenpairs(path)
+    multiplier = product(vectors, product(path.multiplier, vectors), adjoint_left=True)
+    prices = multiplier.diagonal().real
+    nullities = {int((values < np.maximum(prices * odds, slack.rounding)).sum()) for odds in (_CLEAR, 1, 1 / _CLEAR)}
+    if only_if_clear and len(nullities) > 1:
+        return None
+    for k in sorted(nullities, reverse=True):
+        try:
+            answer = newton(form, path.shares, path.limits_met(), vectors[:, :k], multiplier[:k, :k], path.pulse)
+        except Breakdown:
+            continue
+        if answer and answer.shortfall <= tolerance * form.size(answer.shares):
+            return answer
+    return None
+
+
+def _lowest_eigenpairs(path: PathFollower) -> tuple[Array, Array]:
+    """Enough of them to hold the null space. Unless the data fit a model exactly, its dimension is below sqrt(2 n)."""
+    slack = path.form.slack.at(path.shares)
+    n = len(slack)
+    width = int((2 * n) ** 0.5) + 6
+    # The multiplier's participation ratio is a lower limit on its rank.
+    spread = path.multiplier.trace().real ** 2 / row_products(path.multiplier, path.multiplier).sum()
+    if 3 * width < n and spread < width:
+        basis = np.random.default_rng(0).standard_normal((n, width))
+        for _ in range(2):
+            image = product(path.inverse, basis)
+            with threads_for(width):
+                basis = np.linalg.qr(image)[0]
+        small = product(basis, product(slack, basis), adjoint_left=True)
+        with threads_for(width):
+            values, vectors = np.linalg.eigh(small)
+        if values[-1] ** 2 > _CLEAR * path.overlap / n:
+            return values, product(basis, vectors)
+    return np.linalg.eigh(slack)
+
+
+def newton(
+    form: StandardForm, shares: Array, met: Array, null: Array, multiplier: Array, pulse: Callable[[], None]
+) -> Answer | None:
+    """`met` guesses the limit that each variable is at: -1 for the lower, 1 for the upper, 0 for neither.
+
+    The constraint on V* Z V has k (k + 1) / 2 equations, which may be far more or fewer than the unknowns. A penalty
+    with a multiplier update covers both cases with one n x n matrix, which is kept for as long as it converges fast.
+    """
+    slack = form.slack
+    null, met, last, stale = np.ascontiguousarray(null), met.copy(), np.inf, True
+    factor = None
+    for step in range(_MAX_STEPS):
+        shares = np.where(met < 0, form.lower, np.where(met > 0, form.upper, shares))
+        matrix = slack.at(shares)
+        if stale:
+            pulse()
+            inverse = _inverse_outside(matrix, null)
+        residual = product(matrix, null)
+        correction = product(inverse, residual)
+        null = null - correction
+        compressed = hermitian_part(product(null, residual - product(matrix, correction), adjoint_left=True))
+        rows = slack.rows(null)
+        if stale:
+            system, penalty = _newton_matrix(form, rows, multiplier, inverse)
+        if stale or factor is None:
+            pulse()
+            factor = _factor_without(system, met != 0)
+        slope = form.linear - form.quadratic * shares
+        pull = slope - row_products(product(rows, multiplier - penalty * compressed), rows)
+        move = lapack.solve(factor, np.where(met, 0, pull))
+        shares = shares + move
+        multiplier = multiplier + penalty * (product(rows, rows * move[:, None], adjoint_left=True) - compressed)
+        size = float(np.abs(move).max())
+        if size > 0.1:
+            return None
+        slope = slope - form.quadratic * move - row_products(product(rows, multiplier), rows)
+        crossed = (shares > form.upper + slack.rounding) * 1.0 - (shares < form.lower - slack.rounding)
+        guess = np.where(met * slope < -max(1e-10, size), 0, met) + crossed
+        if (guess != met).any():
+            met, factor, last, stale = guess, None, np.inf, False
+            continue
+        if size < max(_SETTLED, slack.rounding / 16) or (size > last / 2 and (stale or size < 1e-9)):
+            break
+        if step and size < 1e-5 and size < last / 10 and _least_eigenvalue(multiplier) < -1e3 * size - 1e-6:
+            return None
+        last, stale = size, size > last / 10
+    if size > max(1e-6, slack.rounding):
+        return None
+    return _checked(form, shares, null, multiplier, inverse, size)
+
+
+def _inverse_outside(matrix: Array, null: Array) -> Array:
+    """The inverse of Z on the complement of its near null space."""
+    work = matrix.copy()
+    lapack.add_products(work, null / 2, null)
+    if not lapack.cholesky(work):
+        raise Breakdown
+    lapack.invert(work, whole=False)
+    lapack.add_products(work, null / -2, null)
+    lapack.mirror(work)
+    return work
+
+
+def _newton_matrix(form: StandardForm, rows: Array, multiplier: Array, inverse: Array) -> tuple[Array, float]:
+    system = entrywise(product(product(rows, 2 * multiplier), rows, adjoint_right=True), form.slack.lifted(inverse))
+    curvature = diagonal_of(system)
+    curvature += form.quadratic
+    scale = float(np.abs(curvature).mean()) + 1e-3
+    projector = product(rows, rows, adjoint_right=True)
+    gram = entrywise(projector, projector)
+    penalty = _PENALTY * scale / (float(gram.diagonal().max()) or 1.0)
+    gram *= penalty
+    system += gram
+    curvature += 1e-14 * _PENALTY * scale
+    return system, penalty
+
+
+def _factor_without(system: Array, held: Array) -> Array:
+    def fill() -> Array:
+        matrix = system.copy()
+        matrix[held] = matrix[:, held] = 0
+        matrix[held, held] = 1
+        return matrix
+
+    return factor_newton_matrix(fill)
+
+
+def _least_eigenvalue(matrix: Array) -> float:
+    with threads_for(len(matrix)):
+        return float(np.linalg.eigvalsh(matrix).min(initial=0))
+
+
+def _checked(
+    form: StandardForm, shares: Array, null: Array, multiplier: Array, inverse: Array, accuracy: float
+) -> Answer | None:
+    """Z must vanish on `null` and be positive definite beside it. That proves both feasibility and the rank."""
+    slack = form.slack
+    shares = _snapped(form, shares)
+    matrix = slack.at(shares)
+    null = null - product(inverse, product(matrix, null))
+    residual = product(matrix, null)
+    if np.sqrt(np.einsum("ij,ij->j", residual, residual.conj()).real.max(initial=0)) > slack.rounding:
+        return None
+    lapack.add_products(matrix, null / 2, null)
+    diagonal_of(matrix)[:] -= slack.rounding
+    if not lapack.cholesky(matrix):
+        return None
+    with threads_for(len(multiplier)):
+        values, vectors = np.linalg.eigh(multiplier)
+    root = vectors * np.sqrt(values.clip(0))
+    factor = product(null, root)
+    overlap = abs(float(row_products(factor, product(residual, root)).sum()))
+    shortfall = form.shortfall(shares, _loads(slack, factor), overlap)
+    return Answer(shares, factor, shortfall, len(multiplier), max(accuracy, slack.rounding))
+
+
+def _snapped(form: StandardForm, shares: Array) -> Array:
+    """Shares within rounding error of a limit are put on it."""
+    near = min(form.slack.rounding / 2, _SETTLED)
+    return np.where(shares < form.lower + near, form.lower, np.where(shares > form.upper - near, form.upper, shares))
+
+
+def _loads(slack: Slack, factor: Array) -> Array:
+    rows = slack.rows(factor)
+    return row_products(rows, rows)
