@@ -14,7 +14,7 @@ import numpy as np
 
 from frisch.arrays import EPS, Array, column_signs, rescaled, squared_norms
 from frisch.dataset import Dataset
-from frisch.health import is_wide, once_per_dataset, standardized_rows
+from frisch.health import is_wide, once_per_dataset, rounding_level, standardized_rows
 from frisch.results import OnStep, Step, ignore_step
 
 # The floor of R's factanal, as a share of each variance.
@@ -30,8 +30,8 @@ class LikelihoodFit:
     """`loadings` is n x rank, with F* inv(D) F diagonal; a factor that explains nothing has a column of zeros.
 
     `objective` is log det C + trace(inv(C) R) for the fitted C: less log det R + n, it is the usual discrepancy.
-    `eigenvalues` and `vectors` are those of the whitened matrix, largest first: all that are not zero, except for a
-    large square R, where only the first `rank` are accurate. `at_floor` marks the Heywood cases.
+    `eigenvalues` and `vectors` are those of the whitened matrix, largest first. Without `has_whole_spectrum`, only the
+    first `rank` are accurate. `at_floor` marks the Heywood cases.
     """
 
     noise: Array
@@ -42,11 +42,12 @@ class LikelihoodFit:
     at_floor: Array
     steps: int
     converged: bool
+    has_whole_spectrum: bool
 
 
 @once_per_dataset
 def correlation_or_root(data: Dataset) -> Array:
-    """What `fit_factors` takes: the correlation matrix, or its thin root where there are no more rows than variables."""
+    """What `fit_factors` takes: the correlation matrix, or its thin root where the data are wide."""
     return thin_root(standardized_rows(data)) if is_wide(data) else data.correlation
 
 
@@ -55,6 +56,12 @@ def thin_root(centred_rows: Array) -> Array:
     n_rows = len(centred_rows)
     reflected = centred_rows[1:] - centred_rows[0] / (1 + np.sqrt(n_rows))
     return np.ascontiguousarray(reflected.T / np.sqrt(n_rows - 1))
+
+
+def adaptive_floor(matrix: Array, eigenvalues: Array) -> float:
+    """A `least_noise` that stays out of the way of very precise data, from the correlation matrix's eigenvalues."""
+    least = eigenvalues[: matrix.shape[1]].min() * matrix.shape[1] / len(matrix)
+    return float(np.clip(least / 20, 1e-10, LEAST_NOISE))
 
 
 def fit_factors(
@@ -96,7 +103,15 @@ def fit_factors(
     loadings = np.zeros((n, rank), matrix.dtype)
     loadings[:, :k] = point.vectors[:, :k] * np.sqrt(point.theta[:k] - 1) * np.sqrt(noise)[:, None]
     loadings *= column_signs(loadings)
-    return LikelihoodFit(noise, loadings, point.value, point.theta, point.vectors, point.x <= floor, steps, converged)
+    spectrum = point.theta, point.vectors
+    return LikelihoodFit(noise, loadings, point.value, *spectrum, point.x <= floor, steps, converged, not point.rest)
+
+
+def whitened_spectrum(matrix: Array, fit: LikelihoodFit) -> tuple[Array, Array]:
+    """All the eigenvalues of the whitened matrix that are not zero, largest first, and their vectors."""
+    if fit.has_whole_spectrum:
+        return fit.eigenvalues, fit.vectors
+    return _all_pairs(matrix, fit.noise**-0.5)
 
 
 def _first_guess(matrix: Array, rank: int, variances: Array) -> Array:
@@ -183,17 +198,23 @@ def _spectrum(
     matrix: Array, scales: Array, rank: int, near: Array | None, tolerance: float
 ) -> tuple[Array, Array, float]:
     """Leading eigenvalues and vectors of the whitened matrix, and the typical size of those left out."""
-    n, columns = matrix.shape
-    if columns < n:
-        root = matrix * scales[:, None]
-        theta, right = np.linalg.eigh(root.conj().T @ root)
-        kept = int((theta > 4 * columns * EPS * theta[-1]).sum())
-        theta = theta[::-1][:kept]
-        return theta, root @ (right[:, ::-1][:, :kept] / np.sqrt(theta)), 0.0
-    if n >= _KRYLOV_FROM and (found := _leading_pairs(matrix, scales, rank, near, tolerance)):
+    if len(matrix) == matrix.shape[1] >= _KRYLOV_FROM and (
+        found := _leading_pairs(matrix, scales, rank, near, tolerance)
+    ):
         return *found, 1.0
-    theta, vectors = np.linalg.eigh(rescaled(matrix, scales))
-    return theta[::-1], np.ascontiguousarray(vectors[:, ::-1]), 0.0
+    return *_all_pairs(matrix, scales), 0.0
+
+
+def _all_pairs(matrix: Array, scales: Array) -> tuple[Array, Array]:
+    n, columns = matrix.shape
+    if columns == n:
+        theta, vectors = np.linalg.eigh(rescaled(matrix, scales))
+        return theta[::-1], np.ascontiguousarray(vectors[:, ::-1])
+    root = matrix * scales[:, None]
+    theta, right = np.linalg.eigh(root.conj().T @ root)
+    kept = int((theta > rounding_level(theta)).sum())
+    theta = theta[::-1][:kept]
+    return theta, root @ (right[:, ::-1][:, :kept] / np.sqrt(theta))
 
 
 def _leading_pairs(
