@@ -88,9 +88,8 @@ def newton(
     with a multiplier update covers both cases with one n x n matrix, which is kept for as long as it converges fast.
     """
     slack = form.slack
-    null, met, last, stale = np.ascontiguousarray(null), met.copy(), np.inf, True
-    factor = None
-    for step in range(_MAX_STEPS):
+    null, sizes, stale, factor = np.ascontiguousarray(null), [np.inf, np.inf], True, None
+    for _ in range(_MAX_STEPS):
         shares = np.where(met < 0, form.lower, np.where(met > 0, form.upper, shares))
         matrix = slack.at(shares)
         if stale:
@@ -102,29 +101,35 @@ def newton(
         compressed = hermitian_part(product(null, residual - product(matrix, correction), adjoint_left=True))
         rows = slack.rows(null)
         if stale:
-            system, penalty = _newton_matrix(form, rows, multiplier, inverse)
+            # The penalty magnifies any mismatch with the matrix, so its terms keep to these rows.
+            anchor = rows
+            system, penalty = _newton_matrix(form, anchor, multiplier, inverse)
         if stale or factor is None:
             pulse()
             factor = _factor_without(system, met != 0)
-        slope = form.linear - form.quadratic * shares
-        pull = slope - row_products(product(rows, multiplier - penalty * compressed), rows)
+        slope = form.linear - form.quadratic * shares - row_products(product(rows, multiplier), rows)
+        pull = slope + penalty * row_products(product(anchor, compressed), anchor)
         move = lapack.solve(factor, np.where(met, 0, pull))
         shares = shares + move
-        multiplier = multiplier + penalty * (product(rows, rows * move[:, None], adjoint_left=True) - compressed)
+        update = penalty * hermitian_part(product(anchor, anchor * move[:, None], adjoint_left=True) - compressed)
+        multiplier = multiplier + update
         size = float(np.abs(move).max())
         if size > 0.1:
             return None
-        slope = slope - form.quadratic * move - row_products(product(rows, multiplier), rows)
+        slope -= form.quadratic * move + row_products(product(anchor, update), anchor)
         crossed = (shares > form.upper + slack.rounding) * 1.0 - (shares < form.lower - slack.rounding)
         guess = np.where(met * slope < -max(1e-10, size), 0, met) + crossed
         if (guess != met).any():
-            met, factor, last, stale = guess, None, np.inf, False
+            met, factor, sizes, stale = guess, None, [np.inf, np.inf], False
             continue
-        if size < max(_SETTLED, slack.rounding / 16) or (size > last / 2 and (stale or size < 1e-9)):
+        # The null vectors lag the shares by a step, so progress is judged over two.
+        slow = size > sizes[-2] / 100
+        if size < max(_SETTLED, slack.rounding / 16) or (slow and size < 1e-10):
             break
-        if step and size < 1e-5 and size < last / 10 and _least_eigenvalue(multiplier) < -1e3 * size - 1e-6:
+        if size < 1e-4 and sizes[-1] < np.inf and _least_eigenvalue(multiplier) < -1e3 * size - 1e-6:
             return None
-        last, stale = size, size > last / 10
+        stale = slow and not stale
+        sizes.append(size)
     if size > max(1e-6, slack.rounding):
         return None
     return _checked(form, shares, null, multiplier, inverse, size)

@@ -195,7 +195,7 @@ def _solve_at(
     value = program.value(noise)
     return Solution(
         noise=noise,
-        dual_factor=place.dual_factor(program, answer.factor * form.unit**0.5),
+        dual_factor=place.dual_factor(program, _covering(form, answer) * form.unit**0.5),
         objective=value,
         bound=value + form.unit * answer.shortfall,
         gap=gap,
@@ -205,6 +205,15 @@ def _solve_at(
         singular=place.rank < len(noise),
         gaps=(*gaps, gap) if not gaps or gap < gaps[-1] else tuple(gaps),
     )
+
+
+def _covering(form: StandardForm, answer: Answer) -> Array:
+    """The multiplier's factor, with a column for each variable whose bound had to rest on u <= 1."""
+    if not isinstance(form.slack, WhitenedSlack):
+        return answer.factor
+    wanting = form.linear - form.quadratic * answer.shares - squared_norms(form.slack.rows(answer.factor))
+    short = (wanting > 1e-9 * np.abs(form.linear)) & np.isinf(form.upper) & np.isfinite(form.lower)
+    return np.hstack([answer.factor, form.slack.directions[short].conj().T * np.sqrt(wanting[short])])
 
 
 def _unconstrained(form: StandardForm) -> Answer | None:

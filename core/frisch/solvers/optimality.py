@@ -12,6 +12,7 @@ import numpy as np
 from frisch.arrays import EPS, Array, frozen, minus_diagonal, squared_norms
 from frisch.solvers import lapack
 from frisch.solvers.slack import row_products
+from frisch.solvers.standard_form import LEAST_SIZE
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +46,6 @@ def check_minimum_trace(
     level = 64 * n * EPS
     rounding = level * float(loads @ sizes)
     feasible = (signed or bool((noise >= 0).all())) and lapack.cholesky(minus_diagonal(signal, -n * level * sizes))
-    total = max(float(weights @ np.abs(noise)), rounding, np.finfo(float).tiny)
+    total = max(float(weights @ np.abs(noise)), LEAST_SIZE * signed * float(weights @ np.abs(diagonal)), rounding)
     holds = feasible and excess <= tolerance * total + rounding
     return OptimalityCertificate(holds, feasible, max(excess, 0) / total, rounding / total, frozen(factor))

@@ -14,7 +14,7 @@ from frisch.solvers.slack import Slack, WhitenedSlack
 # Past this variance inflation, R - D loses too many digits to be formed as it stands.
 _WHITEN_FROM = 1e4
 # An objective can be 0 when noise may be negative. It is then measured against this share of the variances.
-_LEAST_SIZE = 1e-4
+LEAST_SIZE = 1e-2
 
 
 @dataclass(frozen=True, eq=False)
@@ -165,7 +165,7 @@ class StandardForm:
         lower, upper = place.shares(program.lower), place.shares(program.upper)
         diagonal = program.matrix.diagonal().real
         ceiling = place.shares(diagonal) if np.isinf(lower).any() else np.ones(len(free))
-        least = _LEAST_SIZE * float(program.weights @ np.where(program.lower < 0, np.abs(diagonal), 0))
+        least = LEAST_SIZE * float(program.weights @ np.where(program.lower < 0, np.abs(diagonal), 0))
         return cls(
             place.slack,
             linear / unit,
