@@ -1,32 +1,62 @@
 """The open project. Every change to it is one undoable command."""
 
-from collections.abc import Mapping
+from collections import deque
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QSignalBlocker, Signal
 from PySide6.QtGui import QUndoCommand, QUndoStack
 
+from frisch import InputError
+from frisch.carry import carried_options
+from frisch.history import Memento, size_in_bytes
 from frisch.project import Project, Selection
+from frisch_gui.jobs import Worker
+
+UNDO_STEPS = 1000
+UNDO_BYTES = 2**30
+# Work on more data than this goes to a Worker. An inverse of this size takes a few milliseconds.
+INSTANT_BYTES = 2**19
+
+
+@dataclass(frozen=True)
+class _Request:
+    label: str
+    change: Callable[[Selection], Selection]
+    refused: Callable[[InputError], None]
+    slow: bool
 
 
 class Document(QObject):
-    """`selection` is replaced, never changed, so a result is current just while it came from that very object."""
+    """`selection` is replaced, never changed, so a result is current just while it came from that very object.
+
+    `revision` counts changes of any kind. On `settling`, an editor hands over what is being typed in it.
+    """
 
     opened = Signal()
     data_changed = Signal()
     options_changed = Signal(str)
     renamed = Signal()
     remedy_chosen = Signal(object)
+    settling = Signal()
+    history_changed = Signal()
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self.undo_stack = QUndoStack(self)
+        self.undo_stack = QUndoStack(self, undoLimit=UNDO_STEPS)
+        self.undo_stack.indexChanged.connect(self.history_changed)
+        self.undo_stack.cleanChanged.connect(self.history_changed)
         self.selection: Selection | None = None
         self.title = ""
         self.path: Path | None = None
         self.page = "overview"
+        self.revision = 0
         self._options: dict[str, dict[str, Any]] = {}
+        self._worker = Worker(self)
+        self._requests: deque[_Request] = deque()
+        self._on_settled: list[Callable[[], None]] = []
 
     @property
     def project(self) -> Project:
@@ -37,9 +67,18 @@ class Document(QObject):
     def modified(self) -> bool:
         return not self.undo_stack.isClean()
 
+    @property
+    def busy(self) -> bool:
+        """An edit has been asked for and not yet made."""
+        return bool(self._requests)
+
     def open(self, project: Project, title: str, path: Path | None = None, *, unsaved: bool = False) -> None:
         """`path` is the project file, if there is one. Data that exist nowhere else are `unsaved` from the start."""
+        self._worker.cancel()
+        self._requests.clear()
+        self._on_settled.clear()
         self.selection, self.page = project.selection, project.page
+        self.revision += 1
         self._options = {analysis: dict(options) for analysis, options in project.options.items()}
         self.undo_stack.clear()
         if unsaved:
@@ -52,8 +91,37 @@ class Document(QObject):
         self.title, self.path = title, path
         self.renamed.emit()
 
+    def mark_saved(self, path: Path, revision: int) -> None:
+        """`path` now holds the project as it was at `revision`."""
+        if revision == self.revision:
+            self.undo_stack.setClean()
+        else:
+            self.undo_stack.resetClean()
+        self.rename(path.name, path)
+
     def edit(self, label: str, selection: Selection) -> None:
-        self.undo_stack.push(_DataChange(self, label, selection))
+        assert self.selection is not None
+        self._commit(label, selection, Memento.of(self.selection, selection))
+
+    def request(
+        self,
+        label: str,
+        change: Callable[[Selection], Selection],
+        refused: Callable[[InputError], None],
+        *,
+        slow: bool = False,
+    ) -> None:
+        """Edit by a pure function: at once if that is quick, and otherwise on a Worker, in the order of asking."""
+        self._requests.append(_Request(label, change, refused, slow))
+        if len(self._requests) == 1:
+            self._serve()
+
+    def when_settled(self, then: Callable[[], None]) -> None:
+        """Call `then` once everything that the user has typed is in the document."""
+        self.settling.emit()
+        self._on_settled.append(then)
+        if not self._requests:
+            self._serve()
 
     def options(self, analysis: str, defaults: Mapping[str, Any]) -> dict[str, Any]:
         """The analysis's options. Those never set take their defaults, and are saved with the project from then on."""
@@ -66,28 +134,127 @@ class Document(QObject):
         if changes := {name: value for name, value in changes.items() if name not in saved or saved[name] != value}:
             self.undo_stack.push(_OptionChange(self, analysis, changes))
 
-    def _put_selection(self, selection: Selection | None) -> None:
-        self.selection = selection
-        self.data_changed.emit()
+    def _serve(self) -> None:
+        if not self._requests:
+            while self._on_settled:
+                self._on_settled.pop(0)()
+            return
+        request, before = self._requests[0], self.selection
+        assert before is not None
 
-    def _put_options(self, analysis: str, options: dict[str, Any]) -> None:
-        self._options[analysis] = options
-        self.options_changed.emit(analysis)
+        def work(_: object = None) -> tuple[Selection, Memento]:
+            after = request.change(before)
+            return after, Memento.of(before, after)
+
+        def done(outcome: tuple[Selection, Memento]) -> None:
+            # If an undo came between, the request is served again, on what the undo left.
+            if self.selection is before:
+                if outcome[0] is not before:
+                    self._commit(request.label, *outcome)
+                self._requests.popleft()
+            self._serve()
+
+        def failed(error: InputError) -> None:
+            self._requests.popleft()
+            request.refused(error)
+            self._serve()
+
+        if request.slow or size_in_bytes(before.data) > INSTANT_BYTES:
+            self._worker.submit(work, done, failed)
+            return
+        try:
+            outcome = work()
+        except InputError as error:
+            failed(error)
+        except BaseException:
+            self._requests.popleft()
+            raise
+        else:
+            done(outcome)
+
+    def _commit(self, label: str, selection: Selection, memento: Memento) -> None:
+        assert self.selection is not None
+        carried = carried_options(self._options, self.selection, selection)
+        self._make_room(memento.nbytes)
+        self.undo_stack.push(_DataChange(self, label, memento, carried, selection))
+
+    def _make_room(self, needed: int) -> None:
+        """Forget the oldest steps if the rest would not fit. A QUndoStack cannot, so it is refilled without them."""
+        stack = self.undo_stack
+        steps = [step for i in range(stack.index()) if isinstance(step := stack.command(i), _Change)]
+        first, excess = 0, needed + sum(step.nbytes for step in steps) - UNDO_BYTES
+        while excess > 0 and first < len(steps):
+            excess -= steps[first].nbytes
+            first += 1
+        if not first:
+            return
+        kept, clean = [step.replica() for step in steps[first:]], stack.cleanIndex() - first
+        with QSignalBlocker(stack):
+            stack.clear()
+            if clean:
+                stack.resetClean()
+            for step in kept:
+                stack.push(step)
+                if stack.index() == clean:
+                    stack.setClean()
+
+    def _put(self, selection: Selection | None, options: Mapping[str, dict[str, Any]]) -> None:
+        """Both are in place before anyone hears of either."""
+        self.revision += 1
+        self._options.update(options)
+        if selection is not None:
+            self.selection = selection
+            self.data_changed.emit()
+        for analysis in options:
+            self.options_changed.emit(analysis)
 
 
-class _DataChange(QUndoCommand):
-    def __init__(self, document: Document, label: str, selection: Selection) -> None:
+class _Change(QUndoCommand):
+    nbytes = 0
+
+    def replica(self) -> "_Change":
+        """A command that undoes the same change, and does nothing when it is pushed."""
+        raise NotImplementedError
+
+
+class _DataChange(_Change):
+    """Holds the state that the document is not in, and trades the two. `fresh` is the state to take when pushed."""
+
+    def __init__(
+        self,
+        document: Document,
+        label: str,
+        memento: Memento,
+        options: dict[str, dict[str, Any]],
+        fresh: Selection | None,
+    ) -> None:
         super().__init__(label)
-        self._document, self._before, self._after = document, document.selection, selection
+        self._document, self._memento, self._options, self._fresh = document, memento, options, fresh
+        self._pushed = False
+        self.nbytes = memento.nbytes
+
+    def replica(self) -> "_DataChange":
+        return _DataChange(self._document, self.text(), self._memento, self._options, None)
 
     def redo(self) -> None:
-        self._document._put_selection(self._after)
+        if self._pushed:
+            self.undo()
+            return
+        fresh, self._fresh, self._pushed = self._fresh, None, True
+        if fresh is not None:
+            self._trade(fresh)
 
     def undo(self) -> None:
-        self._document._put_selection(self._before)
+        assert self._document.selection is not None
+        selection, self._memento = self._memento.exchange(self._document.selection)
+        self._trade(selection)
+
+    def _trade(self, selection: Selection) -> None:
+        options, self._options = self._options, {name: self._document._options[name] for name in self._options}
+        self._document._put(selection, options)
 
 
-class _OptionChange(QUndoCommand):
+class _OptionChange(_Change):
     """Successive changes to the same options, as from a slider, are undone as one."""
 
     def __init__(self, document: Document, analysis: str, changes: Mapping[str, Any]) -> None:
@@ -95,9 +262,15 @@ class _OptionChange(QUndoCommand):
         self._document, self._analysis, self._changed = document, analysis, set(changes)
         self._before = document._options.get(analysis, {})
         self._after = self._before | dict(changes)
+        self._in_effect = False
+
+    def replica(self) -> "_OptionChange":
+        replica = _OptionChange(self._document, self._analysis, {})
+        replica._before, replica._after, replica._in_effect = self._before, self._after, True
+        return replica
 
     def id(self) -> int:
-        return 1
+        return 1 if self._changed else -1
 
     def mergeWith(self, other: QUndoCommand) -> bool:
         if not isinstance(other, _OptionChange) or (other._analysis, other._changed) != (self._analysis, self._changed):
@@ -107,7 +280,10 @@ class _OptionChange(QUndoCommand):
         return True
 
     def redo(self) -> None:
-        self._document._put_options(self._analysis, self._after)
+        if not self._in_effect:
+            self._in_effect = True
+            self._document._put(None, {self._analysis: self._after})
 
     def undo(self) -> None:
-        self._document._put_options(self._analysis, self._before)
+        self._in_effect = False
+        self._document._put(None, {self._analysis: self._before})

@@ -7,6 +7,18 @@ from typing import Any
 
 from frisch.dataset import Dataset
 
+PAGE_KEYS = (
+    "data",
+    "overview",
+    "factors",
+    "relations",
+    "reliability",
+    "decomposition",
+    "minimum_rank",
+    "estimator",
+    "rank_map",
+)
+
 
 @dataclass(frozen=True, eq=False)
 class Selection:
