@@ -24,6 +24,9 @@ if TYPE_CHECKING:
     from frisch.io.reader import read
     from frisch.ordinal import polychoric
     from frisch.repair import nearest_valid
+    from frisch.report.figures import save_figure
+    from frisch.report.page import save_report
+    from frisch.report.sheets import save_tables
     from frisch.results import Result, Step
     from frisch.simulation import simulate
 
@@ -49,6 +52,9 @@ __all__ = [
     "read",
     "reliability",
     "robust",
+    "save_figure",
+    "save_report",
+    "save_tables",
     "simulate",
     "split",
 ]
@@ -63,6 +69,9 @@ _HOMES = {name: f"analyses.{name}" for name in ANALYSES} | {
     "nearest_valid": "repair",
     "polychoric": "ordinal",
     "read": "io.reader",
+    "save_figure": "report.figures",
+    "save_report": "report.page",
+    "save_tables": "report.sheets",
     "simulate": "simulation",
 }
 

@@ -181,6 +181,10 @@ class Dataset:
             recipe=self.recipe_then(Call("select", {"variables": list(names)})),
         )
 
+    def with_matrix(self, matrix: ArrayLike) -> "Dataset":
+        """The same observations with another estimate of their covariance."""
+        return replace(self, matrix=Dataset.from_covariance(matrix, names=self.names).matrix, recipe=())
+
     def recipe_then(self, call: Call) -> tuple[Call, ...]:
         """The recipe of the data that `call` makes from these."""
         return (*self.recipe, call) if self.recipe else ()
@@ -254,7 +258,7 @@ def _symmetric(matrix: Array, names: Sequence[str]) -> Array:
     mean = hermitian_part(matrix)
     sizes = np.sqrt(np.abs(matrix.diagonal()))
     excess = np.abs(matrix - mean) - ASYMMETRY_TOLERANCE / 2 * np.outer(sizes, sizes)
-    i, j = sorted(np.unravel_index(np.argmax(excess), excess.shape))
+    i, j = sorted(divmod(int(np.argmax(excess)), len(excess)))
     if max(excess[i, j], excess[j, i]) <= 0:
         return mean
     if i == j:

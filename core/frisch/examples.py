@@ -13,19 +13,24 @@ from frisch.notes import Note
 
 @dataclass(frozen=True)
 class Example:
-    """A file of the same name unless it has a `matrix`. It is best seen in `analysis`, with `options`."""
+    """A file of the same name, a `matrix`, or the arguments of a `simulation`.
+
+    It is best seen in `analysis`, with `options`. Those that are `featured` are on the first screen.
+    """
 
     title: str
     caption: str
     credit: str = ""
     n_samples: int | None = None
     matrix: list[list[complex]] | None = None
+    simulation: Mapping[str, Any] | None = None
+    featured: bool = True
     analysis: str = "choose_rank"
     options: Mapping[str, Any] = field(default_factory=dict)
 
 
-def _matrix(title: str, caption: str, matrix: list[list[complex]], **options: Any) -> Example:
-    return Example(title, caption, matrix=matrix, analysis="min_rank", options=options)
+def _matrix(title: str, caption: str, matrix: list[list[complex]], featured: bool = False, **options: Any) -> Example:
+    return Example(title, caption, matrix=matrix, featured=featured, analysis="min_rank", options=options)
 
 
 EXAMPLES = {
@@ -78,10 +83,23 @@ EXAMPLES = {
         "Burt, 1915; Harman, 1967",
         analysis="min_trace",
     ),
+    "sensors": Example(
+        "A sensor array",
+        "Simulated: 3 sources in 48 complex sensors, from only 24 snapshots.",
+        simulation={"n": 48, "rank": 3, "n_samples": 24, "complex_valued": True},
+    ),
+    "table1": Example(
+        "The paper's Table 1",
+        "Simulated: 10 factors in 50 variables. The rank falls to 10 once sampling error is allowed for.",
+        simulation={"n": 50, "rank": 10, "n_samples": 100},
+        analysis="rank_map",
+        options={"lams": [1, 5, 10, 20, 50, 100], "epss": [0, 0.08, 0.1, 0.12, 0.14, 0.16], "scale": "covariance"},
+    ),
     "one-factor": _matrix(
         "One common factor",
         "One factor and a noise variance of 1 each explain it. Make one covariance negative, and it takes two.",
         [[2, 1, 1], [1, 2, 1], [1, 1, 2]],
+        featured=True,
     ),
     "two-variables": _matrix(
         "Two variables",
@@ -92,6 +110,7 @@ EXAMPLES = {
         "Negative noise (A)",
         "One factor would need a noise variance of -2. Shapiro's problem allows that; Frisch's needs two factors.",
         [[2, 2, 2], [2, 5, 1], [2, 1, 5]],
+        featured=True,
     ),
     "zero-noise": _matrix(
         "A variable without noise (Hw)",
@@ -137,7 +156,9 @@ def example(name: str) -> Dataset:
     if name not in EXAMPLES:
         raise InputError(f"There is no example {name!r}. The examples are {', '.join(EXAMPLES)}.")
     chosen = EXAMPLES[name]
-    if chosen.matrix is None:
+    if chosen.simulation is not None:
+        data, note = frisch.simulate(**chosen.simulation), chosen.caption
+    elif chosen.matrix is None:
         data = frisch.read(frisch_resources.FOLDER / "examples" / f"{name}.csv", n_samples=chosen.n_samples)
         note = f"Source: {chosen.credit}."
     else:

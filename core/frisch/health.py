@@ -122,7 +122,7 @@ def _fault(data: Dataset) -> Health | None:
             return None
     except np.linalg.LinAlgError:
         pass
-    i, j = sorted(np.unravel_index(np.argmax(np.abs(correlation)), correlation.shape))
+    i, j = sorted(divmod(int(np.argmax(np.abs(correlation))), len(names)))
     if (largest := abs(correlation[i, j])) > 1 + 1e-6:
         detail = f"the correlation of {names[i]} with {names[j]} would be {largest:.6g} in size, which is above 1."
         return Health("indefinite", detail, involved=(names[i], names[j]))

@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from functools import wraps
-from typing import Any, ClassVar, Concatenate, ParamSpec, TypeVar
+from typing import Any, ClassVar, Concatenate, ParamSpec, TypeVar, cast
 
 import numpy as np
 
@@ -116,6 +116,6 @@ def analysis(
             object.__setattr__(result, "options", options | dict(result.options))
             return result
 
-        return run
+        return cast("Callable[Concatenate[Data, P], R]", run)
 
     return decorate

@@ -11,6 +11,7 @@ from frisch.arrays import Array
 
 # A colour is named for its meaning, so that it is the same in every chart and follows the theme.
 Color = Literal["signal", "noise", "data", "truth", "accent", "other", "muted"]
+FIGURE_FORMATS = {".png": "PNG image", ".svg": "SVG drawing", ".pdf": "PDF"}
 
 
 @dataclass(frozen=True, eq=False)

@@ -37,7 +37,7 @@ def shares_chart(data: Dataset, signal: Array, noise: Array) -> Chart:
     if data.truth:
         true = 1 - _shares(data, data.truth.noise)
         layers.append(Points(positions, true, shape="diamond", size=5, label="true boundary", color="truth"))
-    axes = Axis("Variable", names=data.names), Axis("Share of variance")
+    axes = Axis(names=data.names), Axis("Share of variance")
     return Chart("shares", "Signal and noise in each variable", *axes, layers)
 
 

@@ -17,6 +17,10 @@ class Column:
     values: Sequence[Any] | Array
     style: str = ".4g"
 
+    @property
+    def is_text(self) -> bool:
+        return all(isinstance(value, str) for value in self.values[:20])
+
     def text(self, row: int) -> str:
         return cell_text(self.values[row], self.style)
 
@@ -32,6 +36,13 @@ class Table:
     @property
     def n_rows(self) -> int:
         return len(self.columns[0].values)
+
+    def head(self, most_rows: int, most_columns: int) -> tuple["Table", str]:
+        """The top left corner, and a sentence that says so if anything was cut."""
+        columns = [Column(part.label, part.values[:most_rows], part.style) for part in self.columns[:most_columns]]
+        sizes = ((most_rows, self.n_rows, "rows"), (most_columns, len(self.columns), "columns"))
+        cuts = " and ".join(f"{most} of {size:,} {what}" for most, size, what in sizes if size > most)
+        return Table(self.title, columns, self.caption), cuts and f"The first {cuts} are shown."
 
     @classmethod
     def of_matrix(

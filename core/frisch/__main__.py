@@ -1,0 +1,3 @@
+from frisch.cli import main
+
+main()

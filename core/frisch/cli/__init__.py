@@ -1,0 +1,5 @@
+"""The `frisch` command."""
+
+from frisch.cli.commands import main
+
+__all__ = ["main"]

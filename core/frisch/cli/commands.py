@@ -1,0 +1,173 @@
+"""A command for each analysis, made from its signature, and those for the report and the examples."""
+
+import inspect
+import io
+import re
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import click
+
+import frisch
+from frisch.analyses import ANALYSES
+from frisch.cli.flags import flags, given
+from frisch.cli.progress import progress_bar
+from frisch.dataset import Dataset
+from frisch.errors import InputError
+from frisch.examples import EXAMPLES
+from frisch.options import parameters
+from frisch.report.plain import as_json, as_text, printable
+from frisch.results import OnStep, Result
+
+EXAMPLE = "example:"
+COMMANDS = {name.replace("_", "-"): name for name in ANALYSES}
+REPORTED = ("choose_rank", "fit_rank")
+HINTS = {"repair": "--repair", "set_n_samples": "--n-samples", "untick": "--columns"}
+
+
+class _Commands(click.Group):
+    """Only the command that is run has its analysis imported."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [*COMMANDS, "report", "examples"]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name in COMMANDS:
+            return _analysis_command(cmd_name)
+        return _report_command() if cmd_name == "report" else super().get_command(ctx, cmd_name)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except InputError as error:
+            hint = error.remedy and HINTS.get(error.remedy.action)
+            click.echo(f"Error: {printable(str(error))}" + (f" (See {hint}.)" if hint else ""), err=True)
+            ctx.exit(2)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="frisch-gui")
+def main() -> None:
+    """Find the linear relations in data where every variable is noisy.
+
+    Each analysis takes a FILE: a table of observations, a covariance matrix, a project, or example:NAME.
+    """
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
+
+
+@main.command()
+def examples() -> None:
+    """List the data that come with Frisch."""
+    for name, example in EXAMPLES.items():
+        click.echo(f"{EXAMPLE}{name:<18}{example.title}. {example.caption}")
+
+
+def _analysis_command(command: str) -> click.Command:
+    name = COMMANDS[command]
+    function = getattr(frisch, name)
+
+    def run(**values: Any) -> None:
+        with progress_bar() as on_step:
+            data, saved = _load(values, on_step)
+            options = {key: value for key, value in saved.get(name, {}).items() if key in parameters(function)}
+            result = function(data, **options | given(function, values), on_step=on_step)
+            _export(result, values, on_step)
+        click.echo(as_json(result) if values["json"] else as_text(result))
+
+    outputs = [
+        click.Option(["--json"], is_flag=True, help="Print the whole result as JSON."),
+        click.Option(["--tables"], metavar="FILE", help="Save the tables as .xlsx or .tex, or one of them as .csv."),
+        click.Option(["--table"], metavar="TITLE", help="Save only the table with this title."),
+        click.Option(["--figures"], metavar="FILE", help="Save each figure, as FILE-NAME.png, .svg or .pdf."),
+        click.Option(["--report"], metavar="FILE", help="Save an HTML report."),
+    ]
+    summary = (inspect.getdoc(function) or "").splitlines()[0]
+    return click.Command(command, callback=run, params=[*flags(function), *outputs, *_inputs()], help=summary)
+
+
+def _report_command() -> click.Command:
+    def run(**values: Any) -> None:
+        from frisch.report.compose import run_and_report
+
+        with progress_bar() as on_step:
+            data, saved = _load(values, on_step)
+            names = [COMMANDS[command] for command in values["analysis"]] or [n for n in ANALYSES if n in saved]
+            wanted = {name: saved.get(name, {}) for name in names or REPORTED}
+            left_out = run_and_report(data, wanted, _output(values, "output"), _title(values), on_step)
+        for name, reason in left_out.items():
+            click.echo(f"Left out {name}: {printable(reason)}", err=True)
+
+    options = [
+        click.Option(["-o", "--output"], metavar="FILE", required=True, help="The HTML file to write."),
+        click.Option(
+            ["-a", "--analysis"],
+            type=click.Choice(list(COMMANDS)),
+            multiple=True,
+            help="An analysis to include; repeat it for more.  [default: a project's own, or choose-rank and fit-rank]",
+        ),
+    ]
+    summary = "Write one self-contained HTML report of several analyses."
+    return click.Command("report", callback=run, params=[*options, *_inputs()], help=summary)
+
+
+def _inputs() -> list[click.Parameter]:
+    return [
+        click.Argument(["file"]),
+        *flags(frisch.read),
+        click.Option(["--polychoric"], is_flag=True, help="Use polychoric correlations, for ordinal items."),
+        click.Option(["--repair"], is_flag=True, help="Replace an indefinite matrix by the nearest valid one."),
+    ]
+
+
+def _load(values: dict[str, Any], on_step: OnStep) -> tuple[Dataset, Mapping[str, Mapping[str, Any]]]:
+    """The data, and the options saved with them."""
+    file, options = values["file"], given(frisch.read, values)
+    saved: Mapping[str, Mapping[str, Any]] = {}
+    if file.startswith(EXAMPLE):
+        if unusable := options.keys() - {"columns"}:
+            raise InputError(f"An example is already read, so --{min(unusable).replace('_', '-')} does not apply.")
+        data = frisch.example(file.removeprefix(EXAMPLE))
+        data = data.select(options.get("columns", data.names))
+    elif Path(file).suffix.lower() == ".frisch":
+        from frisch.io.project import load
+
+        project = load(Path(file), on_step=on_step)
+        data, saved = frisch.read(file, **options) if options else project.selected, project.options
+    else:
+        data = frisch.read(file, **options, on_step=on_step)
+    if values["polychoric"]:
+        data = frisch.polychoric(data, on_step=on_step)
+    return frisch.nearest_valid(data) if values["repair"] else data, saved
+
+
+def _export(result: Result, values: dict[str, Any], on_step: OnStep) -> None:
+    if values["table"] and not values["tables"]:
+        raise InputError("--table chooses what --tables saves. Give a file with --tables too.")
+    if values["tables"]:
+        tables = result.tables()
+        chosen = [table for table in tables if (values["table"] or table.title).lower() == table.title.lower()]
+        if not chosen:
+            raise InputError(f"There is no such table. They are {', '.join(repr(table.title) for table in tables)}.")
+        frisch.save_tables(chosen, _output(values, "tables"), on_step)
+    if values["figures"]:
+        path = Path(values["figures"])
+        for chart in result.charts():
+            name = re.sub(r"\W+", "-", chart.key)
+            frisch.save_figure(chart, path.parent / f"{path.stem}-{name}{path.suffix}")
+    if values["report"]:
+        frisch.save_report([result], _output(values, "report"), _title(values), on_step=on_step)
+
+
+def _output(values: dict[str, Any], flag: str) -> Path:
+    path = Path(values[flag])
+    if path.resolve() == Path(values["file"]).resolve():
+        raise InputError(f"--{flag} would overwrite the data in {path}. Choose another name.")
+    return path
+
+
+def _title(values: dict[str, Any]) -> str:
+    file: str = values["file"]
+    return EXAMPLES[file.removeprefix(EXAMPLE)].title if file.startswith(EXAMPLE) else Path(file).name

@@ -1,0 +1,49 @@
+"""Command-line flags for the options in a function's signature."""
+
+import json
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from frisch.options import Parameter, parameters
+
+
+def flags(function: Callable[..., Any]) -> list[click.Option]:
+    return [_flag(parameter) for parameter in parameters(function).values()]
+
+
+def given(function: Callable[..., Any], values: dict[str, Any]) -> dict[str, Any]:
+    """Those of the function's options that were typed."""
+    source = click.get_current_context().get_parameter_source
+    return {name: values[name] for name in parameters(function) if source(name) == click.ParameterSource.COMMANDLINE}
+
+
+def _flag(parameter: Parameter) -> click.Option:
+    word = parameter.name.replace("_", "-")
+    default = parameter.option.unset if parameter.default is None else parameter.default
+    text = parameter.option.help + ("" if parameter.required or default == [] else f"  [default: {default}]")
+    if parameter.kind == "flag":
+        return click.Option([f"--{word}/--no-{word}"], default=None, help=text)
+    kinds: dict[str, tuple[Any, str | None]] = {
+        "integer": (int, None),
+        "number": (float, "NUMBER"),
+        "choice": (click.Choice(parameter.values), None),
+        "text": (str, None),
+        "variable": (str, "NAME"),
+        "numbers": (_numbers, "X,Y,..."),
+        "texts": (_texts, "A,B,..."),
+        "variables": (_texts, "A,B,..."),
+        "json": (json.loads, "JSON"),
+    }
+    kind, metavar = kinds[parameter.kind]
+    return click.Option([f"--{word}"], type=kind, metavar=metavar, required=parameter.required, help=text)
+
+
+def _texts(text: str) -> list[str]:
+    """Separated by commas, or as a JSON list where a name holds one."""
+    return json.loads(text) if text.startswith('["') else [part.strip() for part in text.split(",") if part.strip()]
+
+
+def _numbers(text: str) -> list[float]:
+    return [float(part) for part in text.strip("[]").replace(",", " ").split()]
