@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSettings, Qt
 from PySide6.QtGui import QColor, QGuiApplication, QPalette
 from PySide6.QtWidgets import QApplication, QWidget
 
@@ -31,6 +31,11 @@ _COLORS = {
     Role.ToolTipBase: ("#ffffff", "#34383f"),
     Role.ToolTipText: ("#1c2126", "#e6e8eb"),
 }
+
+
+def saved_theme() -> Theme:
+    saved = QSettings().value("theme")
+    return "light" if saved == "light" else "dark" if saved == "dark" else "system"
 
 
 def apply_theme(theme: Theme) -> None:
