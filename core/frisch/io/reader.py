@@ -1,48 +1,165 @@
 """One reader for the window, the command line and scripts."""
 
-import csv
-from collections.abc import Sequence
+import io
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 
 from frisch.dataset import Call, Dataset
 from frisch.errors import InputError
-from frisch.options import Option
+from frisch.io.delimited import delimited
+from frisch.io.formats import open_sheet
+from frisch.io.gaps import given_codes
+from frisch.io.grid import NUMBER, TEXT
+from frisch.io.matrices import read_matrix
+from frisch.io.numbers import is_number
+from frisch.io.observations import read_observations
+from frisch.io.reading import OPEN_DIALOG, Reading, Sheet
+from frisch.options import Option, defaults, parameters
 from frisch.results import OnStep, ignore_step
+
+PROJECT_SUFFIX = ".frisch"
 
 
 def read(
     path: str | PathLike[str],
     *,
-    kind: Annotated[Literal["observations", "matrix"] | None, Option("Contents", "What the numbers are.")] = None,
-    variables_in: Annotated[Literal["columns", "rows"] | None, Option("Variables", "Where the variables are.")] = None,
-    n_samples: Annotated[int | None, Option("Sample size", "The cases behind a matrix.", minimum=2)] = None,
-    columns: Annotated[Sequence[str | int] | None, Option("Variables", "Which to read.", kind="variables")] = None,
-    sheet: Annotated[str | int | None, Option("Sheet", "The sheet or array.", kind="variable")] = None,
-    separator: Annotated[str | None, Option("Separator", "The character between cells.")] = None,
-    decimal: Annotated[Literal[".", ","] | None, Option("Decimal mark", "Point or comma.")] = None,
-    header: Annotated[bool | None, Option("Header", "Whether the first row holds names.")] = None,
-    encoding: Annotated[str | None, Option("Encoding", "The text's encoding.")] = None,
-    missing_codes: Annotated[Sequence[str | float] | None, Option("Missing codes", "Gaps.", kind="texts")] = None,
-    missing: Annotated[Literal["complete", "pairwise"], Option("Missing values", "How to treat gaps.")] = "complete",
+    kind: Annotated[
+        Literal["observations", "matrix"] | None,
+        Option(
+            "Contents",
+            "Whether the numbers are observations, or a covariance or correlation matrix.",
+            choices={"observations": "observations", "matrix": "a matrix"},
+        ),
+    ] = None,
+    variables_in: Annotated[
+        Literal["columns", "rows"] | None,
+        Option("Variables in", "Whether each column or each row of observations is a variable."),
+    ] = None,
+    n_samples: Annotated[
+        int | None, Option("Sample size", "The number of observations behind a matrix.", minimum=2, unset="unknown")
+    ] = None,
+    columns: Annotated[
+        Sequence[str | int] | None,
+        Option("Variables", "The variables to read, by name or by position from 0.", kind="variables"),
+    ] = None,
+    sheet: Annotated[
+        str | int | None,
+        Option("Sheet", "The sheet of a workbook, or the array of a MATLAB or NumPy file.", kind="variable"),
+    ] = None,
+    separator: Annotated[
+        str | None, Option("Separator", "The character between the cells of a text file, or 'tab' or 'spaces'.")
+    ] = None,
+    decimal: Annotated[
+        Literal[".", ","] | None,
+        Option("Decimal mark", "The other mark may group thousands.", choices={".": "point", ",": "comma"}),
+    ] = None,
+    header: Annotated[bool | None, Option("Header", "Whether the table starts with the variables' names.")] = None,
+    encoding: Annotated[str | None, Option("Encoding", "The encoding of text, such as utf-8 or cp1251.")] = None,
+    missing_codes: Annotated[
+        Sequence[str | float] | None,
+        Option("Missing-value codes", "Numbers or words that stand for a missing value, such as -99.", kind="texts"),
+    ] = None,
+    missing: Annotated[
+        Literal["complete", "pairwise"],
+        Option(
+            "Missing values",
+            "Use only complete rows, or for each covariance the rows that have both values. "
+            "Pairwise uses more of the data, but the matrix may be indefinite.",
+            choices={"complete": "complete rows", "pairwise": "pairwise"},
+        ),
+    ] = "complete",
     on_step: OnStep = ignore_step,
 ) -> Dataset:
-    """Read observations, or a covariance or correlation matrix, from a file."""
+    """Read observations, or a covariance or correlation matrix, from a file.
+
+    An option left at None is guessed. The Dataset's `notes` name whatever was set aside, and each guess that is open
+    to doubt.
+    """
+    given = locals()
+    return _data(examine(Path(path), {name: given[name] for name in parameters(read)}, on_step))
+
+
+def read_text(text: str, *, on_step: OnStep = ignore_step, **options: Any) -> Dataset:
+    """Read pasted text, with the options of `read`."""
+    return _data(examine(text, options, on_step))
+
+
+def _data(reading: Reading) -> Dataset:
+    if reading.error is not None:
+        raise reading.error
+    assert reading.data is not None
+    return reading.data
+
+
+def examine(source: Path | str, options: Mapping[str, Any], on_step: OnStep = ignore_step) -> Reading:
+    """All that can be understood of a file or of pasted text, ending in its `data` or an `error`."""
+    reading = Reading(defaults(read), on_step or ignore_step)
     try:
-        head, *rows = csv.reader(Path(path).read_text("utf-8").splitlines())
-        first = int(not head[0])
-        values = np.array([[float(cell.replace("NA", "nan") or "nan") for cell in row[first:]] for row in rows])
-    except (OSError, ValueError) as error:
-        raise InputError(f"{Path(path).name} cannot be read: {error}") from None
-    if np.array_equal(values, values.T):
-        data = Dataset.from_covariance(values, n_samples, head[first:])
-    else:
-        kept = ~np.isnan(values).any(axis=1)
-        cases = np.array([row[0] for row in rows])[kept] if first else None
-        data = Dataset.from_observations(values[kept], head[first:], row_names=cases)
-    given = {"n_samples": n_samples} if n_samples else {}
-    return replace(data, recipe=(Call("read", {"path": str(Path(path).resolve()), **given}),))
+        reading.options = _checked(options)
+        reading.step("Reading")
+        if isinstance(source, str):
+            reading.sheet = delimited(io.StringIO(source, newline=None), len(source), reading)
+            data = _understood(reading.sheet, "The text", reading)
+        else:
+            data = _from_file(source.expanduser(), reading)
+        reading.data = replace(data, notes=(*data.notes, *reading.notes))
+    except InputError as error:
+        reading.error = error
+    except MemoryError:
+        reading.error = InputError("There is not enough memory to read so much. Save fewer rows or columns.")
+    return reading
+
+
+def _checked(options: Mapping[str, Any]) -> dict[str, Any]:
+    if unknown := options.keys() - parameters(read).keys():
+        raise TypeError(f"There is no option {min(unknown)!r} for reading.")
+    given = defaults(read) | dict(options)
+    if isinstance(given["missing_codes"], int | float):
+        given["missing_codes"] = [given["missing_codes"]]
+    return {name: parameter.checked(given[name]) for name, parameter in parameters(read).items()}
+
+
+def _from_file(path: Path, reading: Reading) -> Dataset:
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Choose a file in it.")
+    try:
+        if path.suffix.lower() == PROJECT_SUFFIX:
+            return _from_project(path, reading)
+        reading.sheet = open_sheet(path, reading)
+    except FileNotFoundError:
+        raise InputError(f"There is no file {path}.") from None
+    except OSError as error:
+        raise InputError(f"{path} cannot be opened: {error.strerror or error}.") from None
+    data = _understood(reading.sheet, path.name, reading)
+    changed = {name: value for name, value in reading.options.items() if value != defaults(read)[name]}
+    return replace(data, recipe=(Call("read", {"path": str(path.absolute()), **changed}),))
+
+
+def _from_project(path: Path, reading: Reading) -> Dataset:
+    from frisch.io.project import load
+
+    data: Dataset = load(path).selected
+    if (chosen := reading.chosen(data.names)) is not None:
+        data = data.select(chosen)
+    if data.observations is None and reading.options["n_samples"] not in (None, data.n_samples):
+        data = replace(data, n_samples=reading.options["n_samples"], recipe=())
+    return data
+
+
+def _understood(sheet: Sheet, what: str, reading: Reading) -> Dataset:
+    grid = sheet.grid.trimmed().with_marks(given_codes(reading.options["missing_codes"])[1])
+    reading.table = grid
+    if not grid.values.size:
+        raise InputError(f"{what} is empty.")
+    if not (grid.kinds == NUMBER).any():
+        top = grid.take(slice(200))
+        if not any(map(is_number, top.texts(top.values[top.kinds == TEXT]))):
+            raise InputError(f"{what} has no numbers in cells of their own.", OPEN_DIALOG)
+    with np.errstate(over="ignore", invalid="ignore"):
+        data = None if reading.options["kind"] == "observations" else read_matrix(sheet, grid, reading)
+        return data or read_observations(sheet, grid, reading)

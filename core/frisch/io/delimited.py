@@ -1,0 +1,196 @@
+"""Delimited text, of any length, as a grid."""
+
+import io
+import os
+import re
+from collections import deque
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TextIO
+
+import numpy as np
+
+from frisch.arrays import Array
+from frisch.errors import InputError
+from frisch.io.grid import Grid, Vocabulary
+from frisch.io.literals import literal_rows
+from frisch.io.numbers import MISSING_MARKS, is_number
+from frisch.io.reading import Reading, Sheet, reread
+from frisch.io.separators import SPACES, guess_separator, mend_head, named_separator, split
+
+# Up to this many characters, loading pandas would take longer than it saves.
+SMALL = 2**20
+HEAD = 2**16
+BLOCK = 2**22
+_ENCODINGS = ("utf_8", "utf_16", "cp1252")
+_SAMPLED_CELLS = 3000
+
+
+def text_file(path: Path, reading: Reading) -> Sheet:
+    encoding = reading.settle("encoding", _encoding(path))
+    try:
+        with path.open(encoding=encoding or "utf_8") as stream:
+            sheet = delimited(stream, path.stat().st_size, reading)
+    except LookupError:
+        raise InputError(f"There is no encoding named {encoding!r}.", reread("Guess it", encoding=None)) from None
+    except UnicodeError:
+        raise InputError(
+            f"{path.name} is not text in the encoding {encoding or 'utf_8'}. Choose its encoding (encoding).",
+            reread("Choose the encoding"),
+        ) from None
+    if encoding == "cp1252" and reading.options["encoding"] is None:
+        reading.note("The text is read as Western European (Windows-1252).", reread("Choose the encoding"))
+    return sheet
+
+
+def _encoding(path: Path) -> str | None:
+    from charset_normalizer import from_bytes
+
+    with path.open("rb") as stream:
+        sample = stream.read(SMALL)
+    # A sample that ends inside a character would be valid in no encoding.
+    while len(sample) > SMALL - 100 and sample[-1] > 127:
+        sample = sample[:-2]
+    matches = from_bytes(sample, cp_isolation=list(_ENCODINGS), threshold=float("inf"), preemptive_behaviour=False)
+    return next((name for name in _ENCODINGS for match in matches if name in match.could_be_from_charset), None)
+
+
+def delimited(stream: TextIO, size: int, reading: Reading) -> Sheet:
+    """`size` is about the number of characters to come."""
+    text = _whole_rows(stream, SMALL if size <= SMALL else HEAD).removeprefix("\ufeff").rstrip("\x1a")
+    if "\0" in text[:1000]:
+        raise InputError(
+            "This is not text, nor a kind of file that Frisch reads. Save it as CSV, or choose its encoding.",
+            reread("Choose the encoding"),
+        )
+    if size > SMALL and text.lstrip().startswith("["):
+        text += stream.read()
+    if reading.options["separator"] is None and (literal := literal_rows(text)) is not None:
+        vocabulary = Vocabulary(".")
+        return Sheet(Grid.of(vocabulary.block(literal), vocabulary, "row"))
+    if size > SMALL:
+        text += "".join(_whole_rows(stream, 1) for _ in range(3))
+    lines = text.removesuffix("\n").split("\n")
+    if declared := re.fullmatch(r'"?sep=(.)"?[\s,;]*', lines[0]):
+        lines[0] = ""
+    separator = named_separator(reading.settle("separator", declared[1] if declared else guess_separator(lines)))
+    rows, starts = split(lines, separator)
+    mend_head(rows, separator)
+    width = max(map(len, rows))
+    if size > SMALL:
+        reading.require_narrow(width if width < 100 else sum(map(is_number, rows[-1][:100_000])))
+    vocabulary = Vocabulary(reading.decimal(sampled(rows), separator))
+    blocks, line_numbers = [vocabulary.block(rows)], [np.array(starts)]
+    done, next_line = len(text), len(lines) + 1
+    for text, parsed in _parsed_ahead(stream, min(max(BLOCK, 8000 * width), 4 * BLOCK), separator, vocabulary.decimal):
+        reading.step("Reading", min(done / size, 1.0))
+        block, numbers, n_lines = _block(text, parsed, separator, vocabulary, next_line, reading)
+        blocks.append(block)
+        line_numbers.append(numbers)
+        done, next_line = done + len(text), next_line + n_lines
+    values = vocabulary.stacked(blocks)
+    return Sheet(Grid.of(values, vocabulary, "line", np.concatenate(line_numbers), packed=separator == SPACES))
+
+
+def sampled(rows: list[list[Any]]) -> list[str]:
+    """Some cells from all over, among those that could show a decimal mark."""
+    cells = [cell.strip() for row in rows for cell in row if isinstance(cell, str)]
+    marked = [cell for cell in cells if "." in cell or "," in cell]
+    commas = [cell for cell in marked if "," in cell][:50]
+    return (
+        marked[:: len(marked) // _SAMPLED_CELLS + 1]
+        + commas * (len(marked) > _SAMPLED_CELLS)
+        + [cell for cell in cells[:_SAMPLED_CELLS] if cell.isdigit()]
+    )
+
+
+def _whole_rows(stream: TextIO, size: int) -> str:
+    """About `size` characters, ending where a line does and, if that is near, outside quotation marks."""
+    parts = [stream.read(size), stream.readline()]
+    quotes = sum(part.count('"') for part in parts if '"' in part)
+    while quotes % 2 and parts[-1] and len(parts) < 1000:
+        parts.append(stream.readline())
+        quotes += parts[-1].count('"')
+    return "".join(parts)
+
+
+@dataclass(frozen=True)
+class _Parsed:
+    """The columns of plain numbers, and the cells of the others."""
+
+    values: Array
+    others: dict[int, Array]
+
+
+def _parsed_ahead(
+    stream: TextIO, size: int, separator: str, decimal: str | None
+) -> Iterator[tuple[str, _Parsed | None]]:
+    """The rest of the text in blocks, which pandas parses on several threads."""
+    workers = min(os.cpu_count() or 1, 4)
+    waiting: deque[tuple[str, Future[_Parsed | None]]] = deque()
+    with ThreadPoolExecutor(workers) as pool:
+        while (text := _whole_rows(stream, size)) or waiting:
+            if text:
+                waiting.append((text, pool.submit(_parse, text, separator, decimal)))
+            if not text or len(waiting) > workers:
+                text, future = waiting.popleft()
+                yield text, future.result()
+
+
+def _parse(text: str, separator: str, decimal: str | None) -> _Parsed | None:
+    """None unless the block is a regular table with one row to a line."""
+    import pandas as pd
+
+    if "\0" in text or not separator.isascii() or separator == (decimal or "."):
+        return None
+    try:
+        frame = pd.read_csv(
+            io.BytesIO(text.encode()),
+            sep=r"\s+" if separator == SPACES else separator,
+            decimal=decimal or ".",
+            header=None,
+            na_values=["", *MISSING_MARKS],
+            keep_default_na=False,
+            skip_blank_lines=False,
+            skipinitialspace=True,
+            low_memory=False,
+        )
+    except ValueError:
+        return None
+    if '"' in text and len(frame) != text.count("\n") + (not text.endswith("\n")):
+        return None
+    plain = np.array([dtype.kind in "iuf" for dtype in frame.dtypes])
+    if plain.all():
+        return _Parsed(np.ascontiguousarray(frame.to_numpy(float)), {})
+    if separator == SPACES and not plain[1:].all():
+        return None
+    values = np.empty(frame.shape)
+    values[:, plain] = frame.loc[:, plain].to_numpy(float)
+    return _Parsed(values, {int(j): frame[j].to_numpy(object) for j in np.flatnonzero(~plain)})
+
+
+def _block(
+    text: str, parsed: _Parsed | None, separator: str, vocabulary: Vocabulary, first: int, reading: Reading
+) -> tuple[Array, Array, int]:
+    """A block's cells, the line of each row, and the number of lines."""
+    if parsed is None:
+        lines = text.removesuffix("\n").split("\n")
+        rows, starts = split(lines, separator, first)
+        return vocabulary.block(reading.watched(rows)), np.array(starts), len(lines)
+    values = parsed.values
+    for j, cells in reading.watched(parsed.others.items(), every=1):
+        column = np.array([vocabulary.cell(cell) for cell in cells])
+        values = values.astype(np.result_type(values, column), copy=False)
+        values[:, j] = column
+    # pandas shows a blank line or a short row as missing values, so those rows are split again.
+    open_ended = np.flatnonzero(np.isnan(values[:, -1]))
+    if separator != SPACES:
+        open_ended = open_ended[np.isnan(values[open_ended]).all(axis=1)]
+    if len(open_ended):
+        lines = text.split("\n")
+        again = vocabulary.block(split([lines[i] for i in open_ended], separator)[0])[:, : values.shape[1]]
+        values[open_ended] = vocabulary.blank
+        values[open_ended, : again.shape[1]] = again
+    return values, np.arange(first, first + len(values)), len(values)
