@@ -15,14 +15,14 @@ from frisch.certificates.subject import Subject
 from frisch.certificates.witnesses import Certificate, Problem
 
 
-def quick_certificates(subject: Subject, checker: Checker) -> Iterator[Certificate]:
-    """Those that the checker accepts, as they are found."""
+def candidates(subject: Subject) -> Iterator[Certificate]:
+    """Not yet checked. The cheapest come first."""
     for family in (off_diagonal_rank, eigenvalue_counts, not_rank_one, sign_patterns):
-        yield from filter(checker.accepts, family(subject))
+        yield from family(subject)
 
 
 def lower_bounds(covariance: ArrayLike, problem: Problem = "frisch") -> tuple[Certificate, ...]:
     """Checked lower bounds on the minimum rank of a positive semidefinite matrix, strongest first."""
     matrix = hermitian_part(np.asarray(covariance))
-    found = quick_certificates(Subject(matrix, problem), Checker(matrix, problem))
+    found = filter(Checker(matrix, problem).accepts, candidates(Subject(matrix, problem)))
     return tuple(sorted(found, key=lambda certificate: -certificate.bound))

@@ -39,7 +39,7 @@ class Checker:
         residual = self.matrix - loadings @ loadings.conj().T - np.diag(noise)
         lost = (loadings.shape[1] + 8) * EPS * float(np.linalg.norm(loadings) ** 2 + np.linalg.norm(noise))
         error = float(np.linalg.norm(residual))
-        if math.isfinite(error) and error + lost > w.TOLERANCE:
+        if error + lost > w.TOLERANCE and error <= self.n**0.5 * w.TOLERANCE:
             error = float(np.abs(np.linalg.eigvalsh(residual)).max())
             lost = (self.n**0.5 + 8) * EPS * float(np.linalg.norm(np.abs(loadings) @ np.abs(loadings).T))
         # Noise no larger than the error could be 0, which the dual problem forbids.

@@ -1,0 +1,266 @@
+"""The paper's central question: how few factors can explain this covariance exactly?"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Annotated, ClassVar
+
+import numpy as np
+
+from frisch.arrays import Array, squared_norms
+from frisch.certificates import witnesses
+from frisch.certificates.checker import Checker
+from frisch.certificates.ledermann import ledermann
+from frisch.certificates.subject import Subject
+from frisch.dataset import Dataset
+from frisch.decomposition import ExactDecomposition
+from frisch.duality import to_dual
+from frisch.errors import InputError
+from frisch.health import health
+from frisch.notes import Note, Remedy
+from frisch.options import Option, Problem, Seed
+from frisch.rank_search.ledger import checked_split
+from frisch.rank_search.rounds import search
+from frisch.rank_search.state import Iterate, SearchState, Split
+from frisch.report import interval
+from frisch.report.charts import Chart
+from frisch.report.tables import Table
+from frisch.results import PAPER, SEE_OVERVIEW, OnStep, Result, Step, analysis, ignore_step
+from frisch.solution_set import SolutionSet
+from frisch.wording import count, listing
+
+MOST_EFFORT = 1024
+Effort = Annotated[
+    int,
+    Option(
+        "Effort",
+        "Rounds of search. More rounds can only narrow the interval, and none is run once it has closed.",
+        minimum=1,
+        maximum=MOST_EFFORT,
+        advanced=True,
+    ),
+]
+Mix = Annotated[
+    Sequence[float] | np.ndarray | None,
+    Option(
+        "Mix",
+        "Where only one relation is possible, there is a split for every choice of a weight for each variable.",
+        minimum=0,
+        unset="equal",
+        in_form=False,
+        kind="numbers",
+    ),
+]
+_TO_FRISCH = Remedy("Keep the noise at 0 or more", "set_options", {"problem": "frisch"})
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class LeastRankSplit(ExactDecomposition):
+    """`objective` is the rank, and `gap` the share of it that is not proved necessary."""
+
+    title: ClassVar[str] = "Decomposition of the least rank found"
+    unlisted: ClassVar[tuple[str, ...]] = (*ExactDecomposition.unlisted, "checked_loadings")
+
+    checked_loadings: Array = field(repr=False)
+
+    @cached_property
+    def standardized_loadings(self) -> Array:
+        return self.checked_loadings
+
+    def verdict(self) -> str:
+        relations = count(self.data.n_variables - self.rank, "relation")
+        return f"This split fits the matrix exactly, with {count(self.rank, 'factor')} and {relations}."
+
+    def methods(self) -> str:
+        return "This is the split of least rank that the search found. It was checked to add up to the matrix."
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class IntervalStep(Step):
+    view: interval.Interval
+
+    @property
+    def lower(self) -> int:
+        return self.view.lower
+
+    @property
+    def upper(self) -> int:
+        return self.view.upper
+
+    def verdict(self) -> str:
+        return f"Searching. So far the minimum rank is proved to lie from {self.lower} to {self.upper}."
+
+    def charts(self) -> Sequence[Chart]:
+        return self.view.charts()
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class MinimumRank(Result):
+    """lower <= minimum rank <= upper. `certificates`, strongest first, prove one side, and `decomposition` the other.
+
+    `solutions` describes every split, on the correlation scale, where a real matrix allows only one relation.
+    """
+
+    title: ClassVar[str] = "Minimum rank"
+    references: ClassVar[tuple[str, ...]] = (PAPER,)
+    unlisted: ClassVar[tuple[str, ...]] = ("view",)
+
+    decomposition: LeastRankSplit
+    solutions: SolutionSet | None
+    view: interval.Interval = field(repr=False)
+
+    @property
+    def lower(self) -> int:
+        return self.view.lower
+
+    @property
+    def upper(self) -> int:
+        return self.decomposition.rank
+
+    @property
+    def certificates(self) -> tuple[witnesses.Certificate, ...]:
+        return self.view.certificates
+
+    @property
+    def ranks_found(self) -> Mapping[str, int]:
+        """The least rank that each method reached."""
+        return self.view.state.reached
+
+    @property
+    def iterates(self) -> tuple[Iterate, ...]:
+        """Minimum trace and the steps of reweighting, standardised, for the largest group of variables that covary."""
+        return self.view.state.iterates
+
+    @property
+    def ledermann(self) -> int:
+        """The rank that almost every matrix of this size needs. It is no bound for this one."""
+        return ledermann(self.data.n_variables, self.data.is_complex)
+
+    def dual_split(self) -> tuple[Array, Array]:
+        """The diagonal of E, and G, with inv(covariance) = E - G G*. Every noise variance must be above 0."""
+        precisions, factor = to_dual(self.decomposition.standardized_noise, self.decomposition.standardized_loadings)
+        return precisions / self.data.variances, factor / self.data.deviations[:, None]
+
+    def verdict(self) -> str:
+        return self.view.verdict()
+
+    def tables(self) -> Sequence[Table]:
+        tables = [self.view.table(), *self.decomposition.tables()]
+        if self.solutions:
+            tables.append(interval.relation_table(self.decomposition, self.solutions))
+        if self.upper and self.decomposition.standardized_noise.min() > witnesses.TOLERANCE:
+            tables.append(interval.dual_table(self.names, *self.dual_split()))
+        return [*tables, *self.view.reweighting_tables()]
+
+    def charts(self) -> Sequence[Chart]:
+        return self.view.charts(self.decomposition)
+
+    def methods(self) -> str:
+        return self.view.methods(self.options["effort"], self.options["seed"])
+
+
+@analysis(matrices=28)
+def min_rank(
+    data: Dataset,
+    *,
+    problem: Problem = "frisch",
+    effort: Effort = 1,
+    mix: Mix = None,
+    seed: Seed = 0,
+    resume: MinimumRank | None = None,
+    on_step: OnStep = ignore_step,
+) -> MinimumRank:
+    """Find how few factors fit the covariance exactly, with proof of a lower and an upper limit.
+
+    An earlier result to `resume` saves its rounds from being run again, and never changes the answer. It is ignored
+    unless it has the same covariance, problem and seed, and has run no more rounds than `effort`.
+    """
+    if problem == "dual" and (state := health(data)).n_relations:
+        why = f"The dual problem needs the inverse of the covariance, and there is none: {state.detail}"
+        raise InputError(why, _TO_FRISCH)
+    shown: SearchState | None = None
+
+    def report(state: SearchState, stage: str) -> None:
+        nonlocal shown
+        fraction = state.rounds / effort if effort > 1 else None
+        if state is shown or not any(group.certificates for group in state.groups):
+            on_step(Step(stage=stage, fraction=fraction))
+        else:
+            shown = state
+            on_step(IntervalStep(stage=stage, fraction=fraction, view=interval.Interval(data, problem, state)))
+
+    on_step(Step(stage="Finding lower bounds"))
+    found = search(data.covariance, problem, effort, seed, _resumable(resume, data, problem, effort, seed), report)
+    view, split = interval.Interval(data, problem, found), _joined(found, data)
+    solutions = SolutionSet.proved_by(view.certificates, data.correlation, problem)
+    if solutions:
+        split = _member(solutions, data, mix) or split
+    converged = view.lower == view.upper or all(group.solved for group in found.groups)
+    decomposition = LeastRankSplit(
+        data=data,
+        converged=converged,
+        noise=split.noise * data.variances,
+        rank=split.rank,
+        objective=split.rank,
+        gap=1 - view.lower / split.rank if split.rank else 0.0,
+        checked_loadings=split.loadings,
+    )
+    notes = _notes(view, split, effort, converged)
+    return MinimumRank(
+        data=data, converged=converged, notes=notes, decomposition=decomposition, solutions=solutions, view=view
+    )
+
+
+def _resumable(earlier: MinimumRank | None, data: Dataset, problem: str, effort: int, seed: int) -> SearchState | None:
+    if earlier is None or (earlier.options["problem"], earlier.options["seed"]) != (problem, seed):
+        return None
+    same = earlier.data is data or np.array_equal(earlier.data.covariance, data.covariance)
+    return earlier.view.state if same and earlier.view.state.rounds <= effort else None
+
+
+def _joined(state: SearchState, data: Dataset) -> Split:
+    """The splits of the groups as one, largest factor first. A variable that covaries with nothing is all noise."""
+    loadings, noise, used = np.zeros((state.n, state.upper), data.correlation.dtype), np.ones(state.n), 0
+    for group in state.groups:
+        if (split := group.split) is None:
+            why = "The matrix is too near to singular for any noise above 0 to be told from rounding error."
+            raise InputError(why, _TO_FRISCH)
+        places = list(group.variables)
+        loadings[places, used : used + split.rank], noise[places] = split.loadings, split.noise
+        used += split.rank
+    return Split(loadings[:, np.argsort(-squared_norms(loadings.T), kind="stable")], noise)
+
+
+def _member(solutions: SolutionSet, data: Dataset, mix: Sequence[float] | Array | None) -> Split | None:
+    n, problem = data.n_variables, solutions.problem
+    try:
+        noise = solutions.noise(np.ones(n) if mix is None else mix)
+    except InputError as error:
+        raise InputError(str(error), Remedy("Use equal weights", "set_options", {"mix": None})) from None
+    split = checked_split(Subject(data.covariance, problem), Checker(data.covariance, problem), noise, n - 1, n - 1)
+    if split is None and mix is not None:
+        why = "The weights of the mix are too uneven for their split to be computed accurately."
+        raise InputError(why, Remedy("Use equal weights", "set_options", {"mix": None}))
+    return split
+
+
+def _notes(view: interval.Interval, split: Split, effort: int, converged: bool) -> tuple[Note, ...]:
+    data, notes = view.data, []
+    if data.n_samples is not None and data.n_samples <= data.n_variables and view.problem == "frisch":
+        text = "With no more rows than variables there is no room for noise, so the rank only counts the rows."
+        notes.append(Note(text, SEE_OVERVIEW))
+    elif data.n_samples is not None:
+        usual = ledermann(data.n_variables, data.is_complex)
+        text = (
+            f"A sample of {count(data.n_variables, 'variable')} almost surely needs at least {count(usual, 'factor')}"
+        )
+        notes.append(Note(f"{text} for an exact fit, however few are real (Ledermann's number).", SEE_OVERVIEW))
+    if negative := [data.names[i] for i in np.flatnonzero(split.noise < -witnesses.TOLERANCE)]:
+        text = (
+            f"In the split shown, the noise variance of {listing(negative)} is negative, which no real noise can have."
+        )
+        notes.append(Note(text, _TO_FRISCH))
+    if not converged:
+        text = "The minimum-trace solver did not converge. Both limits hold, but the upper one may be loose."
+        notes.append(Note(text, Remedy("Search harder", "set_options", {"effort": min(2 * effort, MOST_EFFORT)})))
+    return tuple(notes)
