@@ -4,13 +4,14 @@ from collections.abc import Callable, Mapping
 from datetime import datetime
 from pathlib import Path
 
-from PySide6.QtCore import QObject, QSettings, QStandardPaths, Signal
-from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
+from PySide6.QtCore import QObject, QSettings, Signal
+from PySide6.QtWidgets import QMessageBox, QWidget
 
 from frisch import InputError
 from frisch.io.project import SUFFIX, load, save
 from frisch.project import Project
 from frisch_gui.document import Document
+from frisch_gui.errands import ask_where_to_save
 from frisch_gui.jobs import Worker
 from frisch_gui.recovery import Autosave, Copy, abandoned
 from frisch_gui.widgets import message_box
@@ -50,6 +51,11 @@ class Projects(QObject):
         self._openings = 0
         self._stamp = _stamp(document.path)
         document.opened.connect(self._opened)
+
+    def at_risk(self) -> bool:
+        """Whether closing now could lose anything, a cell that is half typed included."""
+        self._document.settling.emit()
+        return self._saving or self._document.busy or self._document.modified
 
     def save(self) -> None:
         self._when_idle(lambda: self._save(_nothing))
@@ -145,39 +151,30 @@ class Projects(QObject):
         elif _stamp(path) in (None, self._stamp):
             self._write(path, then)
         else:
-            self._ask(
-                "The file has changed",
-                f"{path.name} may have been changed by another window or program since this work was opened.",
-                {
-                    "Save As…": (Role.AcceptRole, lambda: self._save_as(then)),
-                    "Replace": (Role.DestructiveRole, lambda: self._write(path, then)),
-                    "Cancel": (Role.RejectRole, _nothing),
-                },
-            )
+            why = f"{path.name} may have been changed by another window or program since this work was opened."
+            self._ask_to_replace(why, path, then)
 
-    def _save_as(self, then: Then, suggestion: Path | None = None) -> None:
-        if self._document.selection is None:
-            return
-        suggestion = suggestion or self._document.path or self._suggested_path()
-        dialog = QFileDialog(self._window, "Save Project", str(suggestion.parent), f"Frisch project (*{SUFFIX})")
-        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-        dialog.setDefaultSuffix(SUFFIX[1:])
-        dialog.selectFile(suggestion.name)
-        dialog.accepted.connect(lambda: self._chosen(Path(dialog.selectedFiles()[0]), then))
-        dialog.finished.connect(dialog.deleteLater)
-        dialog.open()
+    def _ask_to_replace(self, why: str, path: Path, then: Then) -> None:
+        self._ask(
+            "Replace the file?",
+            why,
+            {
+                "Save As…": (Role.AcceptRole, lambda: self._save_as(then)),
+                "Replace": (Role.DestructiveRole, lambda: self._write(path, then)),
+                "Cancel": (Role.RejectRole, _nothing),
+            },
+        )
 
-    def _suggested_path(self) -> Path:
-        documents = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation)
-        folder = next((path.parent for path in self.recent()), Path(documents))
-        stem = "".join(c if c.isalnum() or c in " .-_()" else "_" for c in self._document.title)
-        return folder / f"{Path(stem).stem[:100] or 'Untitled'}{SUFFIX}"
+    def _save_as(self, then: Then) -> None:
+        if self._document.selection is not None:
+            name, formats = Path(self._document.title).stem, {SUFFIX: "Frisch project"}
+            ask_where_to_save(self._window, "Save Project", name, formats, lambda path: self._chosen(path, then))
 
     def _chosen(self, path: Path, then: Then) -> None:
         """A project never takes the place of a data file, whatever name is typed."""
         named = path if path.suffix.lower() == SUFFIX else path.with_name(path.name + SUFFIX)
         if named != path and _stamp(named):
-            self._save_as(then, named)
+            self._ask_to_replace(f"There is already a file named {named.name}.", named, then)
         else:
             self._write(named, then)
 

@@ -9,22 +9,17 @@ from frisch.options import Parameter, parameters
 from frisch.project import Selection
 
 Options = Mapping[str, Mapping[str, Any]]
-# The options that hold a number for each ticked variable, with the number that a newcomer gets.
-_PER_VARIABLE = {"weights": 1.0}
+# The options that hold a number for each ticked variable. A newcomer gets 1.
+_PER_VARIABLE = ("weights", "mix")
 
 
 def carried_options(options: Options, before: Selection, after: Selection) -> dict[str, dict[str, Any]]:
     """The options, for each analysis where they differ, that mean for `after` what these did for `before`."""
-    if (before.data.names, before.unticked) == (after.data.names, after.unticked):
+    if not after.names or (before.data.names, before.unticked) == (after.data.names, after.unticked):
         return {}
     move = _Move(before, after)
-    changed = {}
-    for analysis in (name for name in ANALYSES if name in options):
-        declared, saved = parameters(getattr(frisch, analysis)), options[analysis]
-        carried = {name: move.carry(declared[name], saved[name]) for name in saved.keys() & declared.keys()}
-        if (carried := {**saved, **carried}) != saved:
-            changed[analysis] = carried
-    return changed
+    carried = {analysis: move.carry_all(analysis, saved) for analysis, saved in options.items()}
+    return {analysis: values for analysis, values in carried.items() if values != options[analysis]}
 
 
 class _Move:
@@ -36,17 +31,32 @@ class _Move:
             pairs = zip(before.data.names, after.data.names, strict=True)
             self._now |= {was: now for was, now in pairs if was not in new and now not in old}
 
-    def carry(self, parameter: Parameter, value: Any) -> Any:
-        if parameter.kind == "variable" and value is not None:
+    def carry_all(self, analysis: object, saved: Mapping[str, Any]) -> dict[str, Any]:
+        declared = parameters(getattr(frisch, str(analysis))) if analysis in ANALYSES else {}
+        carried = {name: self._carry(declared[name], saved[name]) for name in saved.keys() & declared.keys()}
+        if isinstance(inner := saved.get("source_options"), Mapping):
+            carried["source_options"] = self.carry_all(saved.get("source"), inner)
+        return {**saved, **carried}
+
+    def _carry(self, parameter: Parameter, value: Any) -> Any:
+        if not value and value != 0:
+            return value
+        if parameter.kind == "variable":
             return self._name(value) or parameter.default
         if parameter.kind == "variables" and isinstance(value, list):
-            return [name for name in map(self._name, value) if name] or parameter.default
-        if parameter.kind == "json" and isinstance(value, Mapping):
-            return {name: entry for key, entry in value.items() if (name := self._name(key))} or parameter.default
+            return self._names(value) or parameter.default
+        if parameter.name == "caps" and isinstance(value, Mapping):
+            return {name: cap for key, cap in value.items() if (name := self._name(key))} or parameter.default
+        if parameter.name == "scales" and isinstance(value, list) and all(isinstance(scale, dict) for scale in value):
+            scales = [s | {key: self._names(s[key]) for key in ("items", "reverse") if key in s} for s in value]
+            return [scale for scale in scales if scale.get("items", True)] or parameter.default
         if parameter.name in _PER_VARIABLE and isinstance(value, list) and len(value) == len(self._before):
             numbers = dict(zip(map(self._name, self._before), value, strict=True))
-            return [numbers.get(name, _PER_VARIABLE[parameter.name]) for name in self._after]
+            return [numbers.get(name, 1.0) for name in self._after]
         return value
+
+    def _names(self, variables: list[Any]) -> list[str]:
+        return [name for name in map(self._name, variables) if name]
 
     def _name(self, variable: Any) -> str | None:
         """What a variable, given by name or by position among the ticked ones, is called now. None if it is gone."""

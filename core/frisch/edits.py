@@ -1,5 +1,6 @@
 """Changes to the data, as pure functions. One that changes nothing returns what it was given."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import count as numbers
@@ -66,6 +67,24 @@ def set_cells(
     return replace(selection, data=_by_hand(data, _as_covariance(data, edited, view, i, j)))
 
 
+def fill(
+    selection: Selection,
+    rows: Sequence[str],
+    columns: Sequence[str],
+    value: complex,
+    view: View = "covariance",
+    *,
+    diagonal: bool = True,
+) -> Selection:
+    """Put one value in a block. Where that holds a cell and its mirror, the upper one gets the value."""
+    i, j = (np.array([selection.data.index(name) for name in names]) for names in (rows, columns))
+    values = np.full((len(i), len(j)), value)
+    values[(i[:, None] > j) & np.isin(i, j)[:, None] & np.isin(j, i)] = np.nan
+    if not diagonal or (view == "correlation" and values.size > 1):
+        values[i[:, None] == j] = np.nan
+    return set_cells(selection, rows, columns, values, view)
+
+
 def paste(
     selection: Selection,
     values: Array,
@@ -78,20 +97,16 @@ def paste(
 ) -> Selection:
     """Put a block with its first cell at `corner`, or where its names say if it has the names of variables.
 
-    A square block on the diagonal adds variables if it needs them. One that covers the matrix, or is to `replace_all` of
-    it, becomes the matrix and brings its names.
+    A square block on the diagonal adds variables if it needs them. One that covers the matrix, or is to `replace_all`
+    of it, becomes the matrix and brings its names.
     """
     data, (height, width) = selection.data, values.shape
+    _require_distinct(row_names or (), column_names or ())
     top, left = map(data.index, corner)
     n, labels = data.n_variables, column_names or row_names
-    if (
-        height == width
-        and row_names
-        and column_names
-        and set(row_names) == set(column_names)
-        and not _repeats(row_names)
-    ):
-        values, row_names = values[[row_names.index(name) for name in column_names]], column_names
+    if row_names and column_names and set(row_names) == set(column_names):
+        place = {name: row for row, name in enumerate(row_names)}
+        values, row_names = values[[place[name] for name in column_names]], column_names
     known = set(data.names)
     named = bool(labels) and known.issuperset([*(row_names or ()), *(column_names or ())])
     whole = height == width and top == left == 0 and (replace_all or height >= n)
@@ -241,8 +256,9 @@ def _replaced(selection: Selection, values: Array, names: Sequence[str] | None, 
     return Selection(replace(data, matrix=viewed(data, view)) if view == "inverse" else data)
 
 
-def _repeats(names: Sequence[str]) -> bool:
-    return len(set(names)) < len(names)
+def _require_distinct(*sides: Sequence[str]) -> None:
+    if repeated := [name for names in sides for name, times in Counter(names).items() if times > 1]:
+        raise InputError(f"The pasted block has more than one row or column named {repeated[0]!r}.")
 
 
 def _selected(selection: Selection, names: Sequence[str]) -> Selection:

@@ -30,6 +30,7 @@ class Repair:
     names: tuple[str, ...]
     before: Array
     after: Array
+    most_changed: tuple[int, int]
     largest_change: float
     summary: str
 
@@ -70,7 +71,15 @@ def propose_repair(selection: Selection, on_step: OnStep = ignore_step) -> Repai
     repaired = with_matrix(whole, matrix) if whole.observations is None else replace(whole, matrix=frozen(matrix))
     recipe = whole.recipe_then(Call("nearest_valid")) if data is whole else ()
     repaired = replace(repaired, notes=(*without_remedies(repaired.notes, "repair"), note), recipe=recipe)
-    return Repair(replace(selection, data=repaired), data.names, data.correlation, after, float(changes[i, j]), summary)
+    return Repair(
+        replace(selection, data=repaired),
+        data.names,
+        data.correlation,
+        after,
+        (int(i), int(j)),
+        float(changes[i, j]),
+        summary,
+    )
 
 
 def _require_repairable(data: Dataset) -> None:

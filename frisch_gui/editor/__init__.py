@@ -1,0 +1,1 @@
+"""The Data page: the observations, the matrix editor and new matrices."""
