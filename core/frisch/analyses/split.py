@@ -1,0 +1,215 @@
+"""The denoised observations: section 7 of the paper."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Annotated, Any, ClassVar, Literal
+
+import numpy as np
+
+import frisch
+from frisch.arrays import Array, frozen, squared_norms
+from frisch.dataset import Dataset
+from frisch.decomposition import Decomposition, ExactDecomposition
+from frisch.denoising import exact
+from frisch.denoising.errors import ErrorModel, error_model
+from frisch.denoising.fit import DenoisingFit, denoising_fit
+from frisch.errors import InputError
+from frisch.notes import Note, Remedy
+from frisch.options import Option, Seed, parameters
+from frisch.report import denoised
+from frisch.report.charts import Chart
+from frisch.report.tables import Table
+from frisch.results import OnStep, Result, Step, analysis, ignore_step
+from frisch.wording import count, listing
+
+_TO_DEFAULT = Remedy("Use the best fit", "set_options", {"source": "ml"})
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Split(Result):
+    """`estimate` holds the denoised rows, and the true signal lies within `margin` of about 95% of its values.
+
+    `signal_rows` and `noise_rows` are one exact split among many, and no estimate. They are None where none exists.
+    """
+
+    title: ClassVar[str] = "Denoised observations"
+    unlisted: ClassVar[tuple[str, ...]] = ("decomposition", "errors", "missing")
+
+    decomposition: Decomposition
+    scores: Array
+    errors: ErrorModel
+    missing: Array | None
+    """A root of the uncertainty, where an exact split exists."""
+
+    @property
+    def rank(self) -> int:
+        return self.decomposition.rank
+
+    @property
+    def noise(self) -> Array:
+        return self.decomposition.noise
+
+    @property
+    def row_names(self) -> tuple[str, ...] | None:
+        return self.data.row_names
+
+    @cached_property
+    def estimate(self) -> Array:
+        estimate = self.scores @ self.decomposition.loadings.T
+        estimate += self.data.mean
+        return frozen(estimate)
+
+    @cached_property
+    def margin(self) -> Array:
+        margin = self.errors.variances(squared_norms(self.scores))
+        np.sqrt(margin, out=margin)
+        margin *= self.errors.multiple * self.decomposition.data.deviations
+        return frozen(margin)
+
+    @cached_property
+    def signal_rows(self) -> Array | None:
+        if self.missing is None:
+            return None
+        return frozen(self.estimate + exact.free_rows(self.data, self.missing, self.options["seed"]))
+
+    @cached_property
+    def noise_rows(self) -> Array | None:
+        return None if self.signal_rows is None else frozen(self.data.observations - self.signal_rows)
+
+    @cached_property
+    def remaining_error(self) -> Array:
+        """For each variable, the expected squared error of the estimate as a share of its variance."""
+        mean_square = np.array([squared_norms(self.scores).mean()])
+        return frozen(self.errors.variances(mean_square)[0])
+
+    @cached_property
+    def true_error_removed(self) -> float | None:
+        """For simulated data, the share of the squared error that is gone."""
+        if not self.data.truth or (true := self.data.truth.signal_rows) is None:
+            return None
+        return 1 - float(np.linalg.norm(self.estimate - true) / np.linalg.norm(self.data.observations - true)) ** 2
+
+    def verdict(self) -> str:
+        return denoised.verdict(self)
+
+    def tables(self) -> Sequence[Table]:
+        return denoised.tables(self)
+
+    def charts(self) -> Sequence[Chart]:
+        return denoised.charts(self, range(min(self.data.n_variables, denoised.VARIABLES_IN_REPORT)))
+
+    def methods(self) -> str:
+        return (
+            f"{self.decomposition.methods()} The signal in each row was estimated by its linear conditional mean under "
+            "that decomposition. The 95% bands allow for the unknown factors of each row and, to first order, for "
+            "sampling error in the means, loadings and noise variances. They take the number of factors as known."
+        )
+
+
+@analysis(matrices=6, from_rows=True)
+def split(
+    data: Dataset,
+    decomposition: Decomposition | None = None,
+    *,
+    source: Annotated[
+        Literal["ml", "fit_rank", "min_trace", "min_rank", "min_max", "robust"],
+        Option(
+            "Denoise with",
+            "The split into signal and noise to use. For a sample the best fit, by maximum likelihood, removes the "
+            "most error. The others are the analyses of those names.",
+            choices={
+                "ml": "the best fit",
+                "fit_rank": "the Factors page's fit",
+                "min_trace": "minimum trace",
+                "min_rank": "minimum rank",
+                "min_max": "min-max",
+                "robust": "the robust decomposition",
+            },
+        ),
+    ] = "ml",
+    rank: Annotated[
+        int | None,
+        Option("Factors", "How many factors the best fit has.", minimum=0, unset="as in the Overview"),
+    ] = None,
+    source_options: Annotated[
+        Mapping[str, Any] | None,
+        Option("Options of the source", 'The options of that analysis, such as {"lam": 0.5}.', kind="json"),
+    ] = None,
+    seed: Seed = 0,
+    on_step: OnStep = ignore_step,
+) -> Split:
+    """Estimate the signal in each row of observations."""
+    if data.observations is None:
+        raise InputError(
+            "Denoising needs the rows of observations, and these data are only a matrix. The min-max estimator gives "
+            "the weights that would denoise any row.",
+            Remedy("Open the min-max estimator", "open", {"analysis": "min_max"}),
+        )
+    if decomposition is None and source == "ml":
+        decomposition = denoising_fit(data, rank, on_step)
+    elif decomposition is None:
+        decomposition = _from_analysis(data, source, source_options or {}, on_step)
+    _require_usable(data, decomposition)
+    on_step(Step(stage="Denoising the rows"))
+    missing, why_not = _exact_split(data, decomposition)
+    notes = [*(decomposition.notes if isinstance(decomposition, DenoisingFit) else ())]
+    if not decomposition.converged:
+        notes.append(Note("The decomposition did not converge, so the estimate may not be the best."))
+    if isinstance(decomposition, ExactDecomposition) and decomposition.data.n_samples is not None:
+        text = "This decomposition takes the sample as exact. It finds too little noise, so the band is too narrow."
+        notes.append(Note(text, _TO_DEFAULT))
+    return Split(
+        data=data,
+        converged=decomposition.converged,
+        notes=(*notes, *why_not),
+        decomposition=decomposition,
+        scores=(data.observations - data.mean) @ decomposition.score_weights.T,
+        errors=error_model(decomposition, data.is_complex),
+        missing=missing,
+    )
+
+
+def _from_analysis(data: Dataset, source: str, options: Mapping[str, Any], on_step: OnStep) -> Decomposition:
+    function = getattr(frisch, source)
+    known = parameters(function)
+    if not isinstance(options, Mapping) or not options.keys() <= known.keys():
+        raise InputError(f"source_options must map names to values, and {source} has the options {listing(known, 20)}.")
+    try:
+        result = function(data, **options, on_step=lambda step: on_step(Step(stage=step.stage, fraction=step.fraction)))
+    except InputError as error:
+        if error.remedy and error.remedy.action == "set_options":
+            there = {"analysis": source, "options": dict(error.remedy.arguments)}
+            raise InputError(str(error), Remedy(error.remedy.label, "open", there)) from None
+        raise
+    decomposition: Decomposition = getattr(result, "decomposition", result)
+    return decomposition
+
+
+def _require_usable(data: Dataset, decomposition: object) -> None:
+    if not isinstance(decomposition, Decomposition):
+        raise InputError(
+            "The decomposition must be a result of min_trace, min_max, robust or fit_rank, or the `decomposition` of "
+            f"a result of min_rank, not {type(decomposition).__name__}."
+        )
+    names = decomposition.names
+    unnamed = names == tuple(f"x{i + 1}" for i in range(data.n_variables))
+    if names != data.names and not unnamed:
+        raise InputError(f"The decomposition is of {listing(names)}, but the data hold {listing(data.names)}.")
+    if decomposition.data.is_complex and not data.is_complex:
+        raise InputError("The decomposition is of complex data, but these rows are real.")
+    if negative := [data.names[i] for i in np.flatnonzero(decomposition.standardized_noise < -1e-9)]:
+        raise InputError(f"The noise variance of {listing(negative)} is negative, so no rows can have it.", _TO_DEFAULT)
+
+
+def _exact_split(data: Dataset, decomposition: Decomposition) -> tuple[Array | None, list[Note]]:
+    if not exact.adds_up(data, decomposition):
+        return None, [denoised.NO_EXACT_SPLIT]
+    missing = exact.missing_part(data, decomposition)
+    if (needed := exact.rows_needed(data, missing)) <= (data.n_samples or 0):
+        return missing, []
+    text = (
+        f"No exact split of the rows exists: uncorrelated signal and noise of these ranks need {count(needed, 'row')}, "
+        f"and there are {data.n_samples:,}. The estimate is not affected."
+    )
+    return None, [Note(text)]

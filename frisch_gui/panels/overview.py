@@ -1,0 +1,68 @@
+"""How many factors there are: the page that opens after a file loads."""
+
+from typing import Any
+
+from frisch import Remedy
+from frisch.analyses.choose_rank import Overview, OverviewStep
+from frisch.project import Selection
+from frisch.report.overview import suitability, why_no_bound
+from frisch.results import Findings
+from frisch.wording import count
+from frisch_gui.document import Document
+from frisch_gui.jobs import Worker
+from frisch_gui.panels.base import Panel
+from frisch_gui.panels.results import Presentation
+from frisch_gui.widgets import button, column, holding, plain_label
+
+
+class OverviewPanel(Panel):
+    analysis = "choose_rank"
+
+    def __init__(self, document: Document, worker: Worker) -> None:
+        super().__init__(document, worker)
+        self.headline, self.facts = plain_label(size=1.7, bold=True), plain_label()
+        self.headline.setAccessibleName("Number of factors")
+        self.facts.setAccessibleName("Checks")
+        self._fit = button(
+            "See the factors", lambda: self._open("fit_rank", rank=None), "Fit this many, and show their loadings."
+        )
+        self._denoise = button(
+            "Denoise the rows",
+            lambda: self._open("split", source="ml", rank=None),
+            "Estimate the signal in each row from these factors.",
+        )
+        self._summary = holding(column(self.headline, self.facts, column(self._fit, self._denoise), spacing=10))
+        self._summary.hide()
+        self.controls.insertWidget(0, self._summary)
+        document.opened.connect(self._summary.hide)
+        self.finished.connect(lambda: self._summary.setVisible(self.result is not None))
+
+    def present(self, findings: Findings) -> Presentation:
+        return Presentation.of(findings.so_far if isinstance(findings, OverviewStep) else findings)
+
+    def is_long(self, selection: Selection) -> bool:
+        """The work grows with the rows or the variables, whichever are fewer."""
+        rows = selection.data.observations
+        return super().is_long(selection) and (rows is None or len(rows) > self.runs_alone_up_to)
+
+    def refresh(self, selection: Selection, options: dict[str, Any]) -> None:
+        self._summary.setEnabled(self.result is not None)
+
+    def shown(self, result: Overview) -> None:
+        facts = suitability(result)
+        if result.at_least is None and result.data.n_samples is not None:
+            facts.append(("Lower confidence bound", f"none: {why_no_bound(result)}"))
+        self.headline.setText(f"{count(result.rank, 'factor')}\n{count(result.n_relations, 'relation')}")
+        self.facts.setText("\n\n".join(f"{name}\n{value}" for name, value in facts))
+        self.facts.setVisible(bool(facts))
+        self._fit.setVisible(result.rank > 0)
+        self._denoise.setVisible(result.rank > 0 and result.data.observations is not None)
+        self._summary.setEnabled(True)
+
+    def _open(self, analysis: str, **options: object) -> None:
+        saved = self.document.project.options.get(analysis, {})
+        changes = {name: value for name, value in options.items() if saved.get(name, value) != value}
+        self.document.remedy_chosen.emit(Remedy("", "open", {"analysis": analysis, "options": changes}))
+
+
+PANELS = (OverviewPanel,)
