@@ -10,13 +10,13 @@ from numpy.typing import ArrayLike
 from frisch.arrays import Array, frozen, hermitian_part, rescaled
 from frisch.dataset import Dataset
 from frisch.errors import InputError
-from frisch.health import is_wide, rounding_level, standardized_rows
+from frisch.health import is_wide, require_valid, rounding_level, standardized_rows
 from frisch.notes import Note, Remedy
 from frisch.options import Option
 from frisch.ordinal import is_polychoric, polychoric_matrix
 from frisch.report.charts import Chart
 from frisch.results import OnStep, Step, ignore_step
-from frisch.wording import count
+from frisch.wording import count, listing
 
 MAX_DRAWS = 100_000
 # From a longer table only this many rows are drawn, and their covariance's error is scaled down to the true length.
@@ -93,6 +93,7 @@ def bootstrap(
     refusal = None
     for k, sample in enumerate(resamples(data, draws, seed=seed, population=population, parametric=parametric)):
         try:
+            _require_like(sample, data)
             values.append(np.asarray(statistic(sample)))
         except (InputError, np.linalg.LinAlgError) as error:
             refusal = error
@@ -138,6 +139,14 @@ def resampling_words(data: Dataset, draws: int) -> str:
     if data.observations is None:
         return f"{count(draws, 'parametric bootstrap sample')} from a Gaussian distribution"
     return f"{count(draws, 'bootstrap resample')} of the rows"
+
+
+def _require_like(sample: Dataset, data: Dataset) -> None:
+    """A rare answer can be missing from a resample, and polychoric correlations can come out indefinite."""
+    if (constant := np.flatnonzero((sample.variances <= 1e-12 * data.variances) & (data.variances > 0))).size:
+        raise InputError(f"It had no variance in {listing(data.names[i] for i in constant)}.")
+    if is_polychoric(data):
+        require_valid(sample)
 
 
 def _power(matrix: Array, exponent: float) -> Array:

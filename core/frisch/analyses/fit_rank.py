@@ -1,0 +1,234 @@
+"""A factor analysis at a chosen rank, with rotation, fit measures and scores."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Annotated, Any, ClassVar, Literal
+
+import numpy as np
+
+from frisch.arrays import Array, frozen, minus_diagonal, squared_norms
+from frisch.bootstrap import Bootstrap
+from frisch.counting.rule import chosen_rank
+from frisch.dataset import Dataset
+from frisch.decomposition import FittedDecomposition, regression_weights
+from frisch.errors import InputError
+from frisch.factors import display, words
+from frisch.factors.fitting import Method, fit
+from frisch.factors.intervals import FactorIntervals, factor_intervals
+from frisch.factors.measures import LikelihoodTest, degrees_of_freedom, likelihood_test, residual_size
+from frisch.health import standardized_rows
+from frisch.notes import Remedy
+from frisch.options import Option, Seed
+from frisch.report.charts import Chart
+from frisch.report.tables import Table
+from frisch.results import PAPER, OnStep, analysis, ignore_step
+from frisch.solvers.likelihood import correlation_or_root
+from frisch.solvers.rotation import Rotated, rotate
+from frisch.wording import count
+
+Rank = Annotated[
+    int | None,
+    Option("Factors", "How many factors to fit. Automatic takes the Overview's number.", minimum=0),
+]
+MethodOption = Annotated[
+    Literal["min_rank", "ml"],
+    Option(
+        "Method",
+        "Minimum rank leaves the least common variance unexplained, and proves a limit on it; it needs many rows. "
+        "Maximum likelihood suits any sample size, and has a test of fit.",
+        choices={"min_rank": "minimum rank", "ml": "maximum likelihood"},
+    ),
+]
+RotationOption = Annotated[
+    Literal["automatic", "oblimin", "promax", "varimax"] | None,
+    Option(
+        "Rotation",
+        "Turns the factors so that each variable loads on few of them. The fit stays the same. "
+        "Automatic is oblimin, or none for complex data.",
+        choices={
+            "automatic": "automatic (oblimin)",
+            "oblimin": "oblimin (oblique)",
+            "promax": "promax (oblique)",
+            "varimax": "varimax (orthogonal)",
+        },
+        unset="none",
+    ),
+]
+SortLoadings = Annotated[bool, Option("Sort by loading", "List the variables factor by factor, strongest first.")]
+HideBelow = Annotated[
+    float,
+    Option("Hide loadings below", "Leave smaller loadings blank in the table and the map.", 0, 1, slider=(0, 1)),
+]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class FactorFit(FittedDecomposition):
+    """`loadings` are always on uncorrelated factors: the varimax ones after varimax, and otherwise unrotated.
+
+    The rotated solution is `pattern`, standardised, with `factor_correlations`. `unexplained` and `lower_bound` are for
+    the minimum-rank method, on the correlation scale, and `test` is for maximum likelihood. `objective` is what the
+    method minimised. `gap` is the share of it that is not proved necessary, and NaN for maximum likelihood.
+    """
+
+    title: ClassVar[str] = "Factor analysis"
+    references: ClassVar[tuple[str, ...]] = (PAPER, *words.REFERENCES)
+    unlisted: ClassVar[tuple[str, ...]] = (*FittedDecomposition.unlisted, "rotated")
+
+    method: Method
+    rotated: Rotated = field(repr=False)
+    unexplained: float | None = None
+    lower_bound: float | None = None
+    weyl_bound: float | None = None
+    degrees_of_freedom: int
+    test: LikelihoodTest | None = None
+    rmsr: float
+    zero_noise: tuple[str, ...]
+    intervals: FactorIntervals | None = None
+
+    @property
+    def pattern(self) -> Array:
+        """The weight of each factor in each standardised variable."""
+        return frozen(self.rotated.pattern)
+
+    @property
+    def factor_correlations(self) -> Array:
+        return frozen(self.rotated.correlations)
+
+    @property
+    def structure(self) -> Array:
+        """The correlation of each variable with each factor."""
+        return frozen(self.pattern @ self.factor_correlations)
+
+    @property
+    def factor_variances(self) -> Array:
+        """Each factor's part of the standardised variance that the factors explain."""
+        return frozen(self.rotated.variances)
+
+    @property
+    def communalities(self) -> Array:
+        """The share of each variance that the factors explain."""
+        return frozen(squared_norms(self.fitted_loadings))
+
+    @property
+    def common_variances(self) -> Array:
+        """The share of each variance that is not noise. Under minimum rank the factors leave some of it unexplained."""
+        return frozen(1 - self.standardized_noise)
+
+    @cached_property
+    def residuals(self) -> Array:
+        """The correlations less the fitted ones."""
+        return frozen(minus_diagonal(self.data.correlation - self.standardized_signal, self.standardized_noise))
+
+    @cached_property
+    def score_coefficients(self) -> Array:
+        """n x rank: Thurstone's regression of the rotated factors on the standardised variables."""
+        if self.method == "ml":
+            weights = regression_weights(self.fitted_loadings, self.standardized_noise)
+        else:
+            # The common variance left unexplained is error too, so the data's own matrix is the one to invert.
+            weights = self.fitted_loadings.conj().T @ np.linalg.pinv(self.data.correlation, 1e-13, hermitian=True)
+        return frozen((self.rotated.directions.T @ weights).T)
+
+    @property
+    def determinacies(self) -> Array:
+        """The correlation of each factor with its scores, if the model holds."""
+        return frozen(np.sqrt(np.einsum("ij,ij->j", self.score_coefficients, self.structure).real.clip(0, 1)))
+
+    @cached_property
+    def scores(self) -> Array | None:
+        """A row of factor scores for each row of the data."""
+        if self.data.observations is None:
+            return None
+        return frozen(standardized_rows(self.data) @ self.score_coefficients)
+
+    @property
+    def chi_square(self) -> float | None:
+        return self.test.chi_square if self.test else None
+
+    @property
+    def p_value(self) -> float | None:
+        return self.test.p_value if self.test else None
+
+    def verdict(self) -> str:
+        return words.verdict(self)
+
+    def methods(self) -> str:
+        return words.methods(self)
+
+    def tables(self) -> Sequence[Table]:
+        return display.tables(self)
+
+    def charts(self) -> Sequence[Chart]:
+        return display.charts(self)
+
+
+@analysis(matrices=22, from_rows=True)
+def fit_rank(
+    data: Dataset,
+    rank: Rank = None,
+    method: MethodOption = "min_rank",
+    rotation: RotationOption = None,
+    *,
+    sort: SortLoadings = True,
+    hide_below: HideBelow = 0.0,
+    bootstrap: Bootstrap = 0,
+    seed: Seed = 0,
+    on_step: OnStep = ignore_step,
+) -> FactorFit:
+    """Fit a number of common factors, and rotate them."""
+    if rotation == "automatic":
+        rotation = None if data.is_complex else "oblimin"
+    if rotation and data.is_complex:
+        raise InputError(
+            "Rotations are for real data, and these are complex.",
+            Remedy("Leave the factors unrotated", "set_options", {"rotation": None}),
+        )
+    automatic, asked = rank is None, method
+    rank = chosen_rank(data, on_step) if rank is None else rank
+    _require_room(data, rank)
+    if data.n_samples is not None and data.n_samples <= data.n_variables:
+        method = "ml"
+    found = fit(data, rank, method, on_step)
+    rotated = rotate(found.loadings, rotation, on_step)
+    notes = words.notes(data, found, rotated, rotation, automatic=automatic, substituted=method != asked)
+    measures: dict[str, Any]
+    if bounds := found.bounds:
+        lower = min(max(bounds.weyl, bounds.trace), found.misfit)
+        gap = 1 - lower / found.misfit if found.misfit > words.EXACT else 0.0
+        measures = {"unexplained": found.misfit, "lower_bound": lower, "weyl_bound": bounds.weyl, "gap": gap}
+    else:
+        measures = {"test": likelihood_test(data, rank, found.misfit), "gap": np.nan}
+    if bootstrap:
+        measures["intervals"], more = factor_intervals(data, found, rotation, rotated, bootstrap, seed, on_step)
+        notes += more
+    loadings = found.loadings
+    if rotation == "varimax":
+        loadings, rotated = rotated.pattern, Rotated(rotated.pattern, np.eye(rank), rotated.converged)
+    return FactorFit(
+        data=data,
+        converged=found.converged and rotated.converged,
+        notes=notes,
+        options={"rank": rank, "method": method, "rotation": rotation},
+        noise=found.noise * data.variances,
+        rank=rank,
+        objective=found.misfit,
+        fitted_loadings=loadings,
+        method=method,
+        rotated=rotated,
+        degrees_of_freedom=degrees_of_freedom(data, rank),
+        rmsr=residual_size(correlation_or_root(data), loadings),
+        zero_noise=tuple(data.names[i] for i in np.flatnonzero(found.at_zero)),
+        **measures,
+    )
+
+
+def _require_room(data: Dataset, rank: int) -> None:
+    automatic = Remedy("Choose the number automatically", "set_options", {"rank": None})
+    if rank > data.n_variables:
+        raise InputError(f"There cannot be more factors ({rank:,}) than variables ({data.n_variables:,}).", automatic)
+    if data.n_samples is not None and rank >= data.n_samples:
+        raise InputError(
+            f"{count(data.n_samples, 'row')} can show at most {count(data.n_samples - 1, 'factor')}, not {rank:,}.",
+            automatic,
+        )
