@@ -1,0 +1,220 @@
+"""The rank of the robust decomposition over a grid of its two settings: Table 1 of the paper."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Annotated, ClassVar
+
+import numpy as np
+
+from frisch.analyses.robust import MOST_EPS, MOST_LAM
+from frisch.arrays import Array
+from frisch.dataset import Dataset
+from frisch.errors import InputError
+from frisch.notes import Note
+from frisch.options import Option, Scale
+from frisch.report.charts import Axis, Cells, Chart, Layer, Line
+from frisch.report.tables import Column, Table
+from frisch.results import SEE_OVERVIEW, OnStep, Result, Step, analysis, ignore_step
+from frisch.robustness.curve import EPS_LABEL, LAM, Plateau, RankCurve, curve_through, rank_curve
+from frisch.robustness.surroundings import Surroundings
+from frisch.solvers.wasserstein import Solution
+from frisch.wording import count, listing
+
+LAMS = (1.0, 2.0, 5.0, 10.0, 20.0, 100.0)
+MOST_CELLS = 2500
+_COLUMNS = 9
+_LAM_LABEL = "Push toward fewer factors λ"
+
+Lams = Annotated[
+    Sequence[float] | np.ndarray | None,
+    Option(
+        "Rows: push toward fewer factors (λ)",
+        "The prices of signal variance to try. From about 5 up it matters little.",
+        minimum=0,
+        maximum=MOST_LAM,
+        unset="; ".join(f"{lam:g}" for lam in LAMS),
+        kind="numbers",
+    ),
+]
+Epss = Annotated[
+    Sequence[float] | np.ndarray | None,
+    Option(
+        "Columns: allowed error (ε)",
+        "How far the covariance may move: squared Wasserstein distances, as shares of the total variance.",
+        minimum=0,
+        maximum=MOST_EPS,
+        unset="chosen from the data",
+        kind="numbers",
+    ),
+]
+
+
+def _map_chart(lams: Array, epss: Array, ranks: Array, plateau: Plateau | None = None) -> Chart:
+    layers: list[Layer] = [Cells(ranks, signed=False, style=".0f", label="factors")]
+    if plateau:
+        layers.append(Line(*_outline((ranks == plateau.rank) & (epss > 0)), label="plateau", color="accent"))
+    axes = Axis(EPS_LABEL, [f"{eps:g}" for eps in epss]), Axis(_LAM_LABEL, [f"{lam:g}" for lam in lams])
+    return Chart("rank_map", "Factors at each setting", *axes, layers)
+
+
+def _outline(inside: Array) -> tuple[Array, Array]:
+    """The edges between the cells inside and the rest, as a line broken by NaN."""
+    padded = np.pad(inside, 1)
+    edges = [[(j - 1.5, i - 0.5), (j - 0.5, i - 0.5)] for i, j in np.argwhere(padded[1:] != padded[:-1])]
+    edges += [[(j - 0.5, i - 1.5), (j - 0.5, i - 0.5)] for i, j in np.argwhere(padded[:, 1:] != padded[:, :-1])]
+    x, y = np.reshape([[*edge, (np.nan, np.nan)] for edge in edges], (-1, 2)).T
+    return x, y
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class RankMap(Result):
+    """`ranks`, `objectives` and `gaps` have a row for each of `lams` and a column for each of `epss`, as in `robust`.
+
+    `curve` follows the rank at the lambda nearest to 10, on a finer grid if `epss` was left to be chosen.
+    """
+
+    title: ClassVar[str] = "Rank map"
+
+    lams: Array
+    epss: Array
+    ranks: Array
+    objectives: Array
+    gaps: Array
+    curve: RankCurve
+
+    @property
+    def plateau(self) -> Plateau | None:
+        return self.curve.plateau
+
+    @property
+    def sampling_error(self) -> float | None:
+        return self.curve.sampling_error
+
+    def verdict(self) -> str:
+        sampling = "" if self.sampling_error is None else f"; sampling error is about {100 * self.sampling_error:.2g}%"
+        caveat = "" if self.converged else " The solver stopped early in some cells."
+        if plateau := self.plateau:
+            return (
+                f"The rank holds longest at {count(plateau.rank, 'factor')}, while the covariance may move by "
+                f"{100 * plateau.low:.3g}% to {100 * plateau.high:.3g}% of the total variance{sampling}. "
+                f"That suggests the number of factors, but does not prove it.{caveat}"
+            )
+        least, most = int(self.ranks.min()), int(self.ranks.max())
+        ranks = f"is {least}" if least == most else f"runs from {most} down to {least}"
+        return f"On this grid the rank {ranks}, with no plateau{sampling}.{caveat}"
+
+    def tables(self) -> Sequence[Table]:
+        rows, labels = Column("λ", self.lams, "g"), [f"ε = {eps:g}" for eps in self.epss]
+        caption = "The signal's rank at each push toward fewer factors (λ) and allowed error (ε)."
+        curve = [Column("Allowed error (ε)", self.curve.epss, "g"), Column("Factors", self.curve.ranks)]
+        return [
+            Table.of_matrix("Ranks", rows, labels, self.ranks, caption=caption),
+            Table.of_matrix("Objectives", rows, labels, self.objectives, ".6g", "Divided by the trace."),
+            Table("Rank curve", curve, f"At λ = {self.curve.lam:g}."),
+        ]
+
+    def charts(self) -> Sequence[Chart]:
+        cells = _map_chart(self.lams, self.epss, self.ranks, self.plateau)
+        return [cells, self.curve.chart()] if len(self.curve.epss) else [cells]
+
+    def methods(self) -> str:
+        return (
+            f"For each of {count(self.ranks.size, 'pair')} of a trace penalty lambda and a radius epsilon, a "
+            f"{self.options['scale']} matrix within a squared Wasserstein distance of epsilon times the trace from the "
+            "data's was split into a positive semidefinite signal and diagonal noise, so as to maximise the least "
+            "mean-square error of estimating the signal, less lambda times its trace. The largest relative duality "
+            f"gap was {self.gaps.max():.1g}. The plateau is the longest range of log epsilon with a constant rank, at "
+            f"lambda = {self.curve.lam:g}."
+        )
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class RankMapStep(Step):
+    """Cells that are not yet solved hold NaN."""
+
+    lams: Array
+    epss: Array
+    ranks: Array
+    curve: RankCurve | None
+
+    def charts(self) -> Sequence[Chart]:
+        cells = _map_chart(self.lams, self.epss, self.ranks)
+        return [cells, self.curve.chart()] if self.curve else [cells]
+
+
+@analysis(matrices=80)
+def rank_map(
+    data: Dataset,
+    *,
+    lams: Lams = None,
+    epss: Epss = None,
+    scale: Scale = "correlation",
+    on_step: OnStep = ignore_step,
+) -> RankMap:
+    """See how the number of factors falls as the covariance is allowed to move."""
+    rows = np.array(LAMS if lams is None else lams, float)
+    _require_grid(len(rows), _COLUMNS if epss is None else len(epss))
+    surroundings = Surroundings(data, scale)
+    central = int(np.abs(np.log((rows + 0.1) / LAM)).argmin())
+    curve = rank_curve(data, float(rows[central]), scale, on_step) if epss is None else None
+    columns = np.array(epss, float) if curve is None else _columns(curve)
+    ranks, objectives, gaps = np.full((3, len(rows), len(columns)), np.nan)
+    unsettled: list[str] = []
+
+    def report(_: object) -> None:
+        done = int(np.isfinite(ranks).sum())
+        stage, fraction = f"Cell {done + 1} of {ranks.size}", done / ranks.size
+        on_step(RankMapStep(stage=stage, fraction=fraction, lams=rows, epss=columns, ranks=ranks.copy(), curve=curve))
+
+    # Each cell starts from its neighbour. Lambda moves the solution less than eps does, so it is the inner loop.
+    top: Solution | None = None
+    for j in np.argsort(-columns):
+        solution = top
+        for place, i in enumerate(np.argsort(-rows)):
+            solution = surroundings.solve(float(rows[i]), float(columns[j]), start=solution, on_progress=report)
+            top = top if place else solution
+            ranks[i, j], objectives[i, j], gaps[i, j] = solution.rank, 0.0 - solution.value, solution.gap
+            if not solution.converged:
+                unsettled.append(f"({rows[i]:g}, {columns[j]:g})")
+    found = ranks.astype(int)
+    curve = curve or curve_through(
+        surroundings, float(rows[central]), dict(zip(columns, found[central], strict=True)), not unsettled
+    )
+    return RankMap(
+        data=data,
+        converged=curve.converged and not unsettled,
+        notes=(*surroundings.notes(), *_notes(data, unsettled)),
+        lams=rows,
+        epss=columns,
+        ranks=found,
+        objectives=objectives,
+        gaps=gaps,
+        curve=curve,
+    )
+
+
+def _require_grid(rows: int, columns: int) -> None:
+    if not rows or not columns:
+        raise InputError("The map needs at least one lambda (lams) and one allowed error (epss).")
+    if rows * columns > MOST_CELLS:
+        raise InputError(f"The map would have {rows * columns:,} cells, and it takes at most {MOST_CELLS:,}.")
+
+
+def _columns(curve: RankCurve) -> Array:
+    """0, the plateau's ends and middle, and then those of the curve's points that lie farthest from the rest."""
+    plateau, logs = curve.plateau, np.log(curve.epss)
+    chosen = {plateau.low, plateau.eps, plateau.high} if plateau else {float(curve.epss[0])}
+    while len(chosen) < min(_COLUMNS, len(logs)):
+        distances = np.abs(logs[:, None] - np.log(list(chosen))).min(axis=1)
+        chosen.add(float(curve.epss[distances.argmax()]))
+    return np.array([0.0, *sorted(chosen)])
+
+
+def _notes(data: Dataset, unsettled: Sequence[str]) -> list[Note]:
+    notes = []
+    if unsettled:
+        notes.append(Note(f"The solver did not converge at (λ, ε) = {listing(unsettled)}, so those ranks are unsure."))
+    if data.n_samples is not None and data.n_samples <= data.n_variables:
+        text = "With no more rows than variables the plateau is a poor guide. The Overview's count is made for this."
+        notes.append(Note(text, SEE_OVERVIEW))
+    return notes

@@ -1,0 +1,214 @@
+"""The split of a covariance near the data's, which allows for sampling error: section 9 of the paper."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Annotated, ClassVar
+
+from frisch.arrays import Array, minus_diagonal
+from frisch.certificates.bounds import candidates
+from frisch.certificates.checker import Checker
+from frisch.certificates.subject import Subject
+from frisch.certificates.trace import trace_bound
+from frisch.certificates.witnesses import Certificate
+from frisch.dataset import Dataset
+from frisch.decomposition import FittedDecomposition, principal_loadings
+from frisch.errors import InputError
+from frisch.notes import Note, Remedy
+from frisch.options import Engine, Option, Scale
+from frisch.report import splits
+from frisch.report.charts import Chart
+from frisch.report.tables import Column, Table
+from frisch.results import SEE_OVERVIEW, OnStep, Step, analysis, ignore_step
+from frisch.robustness.curve import LAM, Plateau, rank_curve
+from frisch.robustness.surroundings import Surroundings
+from frisch.solved import gap_chart
+from frisch.solvers.wasserstein import TOLERANCE, Progress
+from frisch.wording import count
+
+MOST_LAM, MOST_EPS = 1e9, 100
+Lam = Annotated[
+    float,
+    Option(
+        "Push toward fewer factors (λ)",
+        "The price of signal variance, against the error of estimating the signal. From about 5 up it matters little.",
+        minimum=0,
+        maximum=MOST_LAM,
+    ),
+]
+Eps = Annotated[
+    float | None,
+    Option(
+        "Allowed error (ε)",
+        "How far the covariance may move: its squared Wasserstein distance, as a share of the total variance. "
+        "0 takes the matrix as exact.",
+        minimum=0,
+        maximum=MOST_EPS,
+        unset="middle of the plateau",
+    ),
+]
+Penalty = Annotated[
+    float | None,
+    Option(
+        "Penalty on the error",
+        "In place of an allowed error, charge this much for each unit of squared distance.",
+        minimum=0,
+        unset="none",
+        advanced=True,
+    ),
+]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class RobustDecomposition(FittedDecomposition):
+    """`distance` and `sampling_error` are squared Wasserstein distances. They and `objective` are divided by the trace.
+
+    `certificates` bound the minimum rank of the fitted matrix, signal + noise, from below. They say nothing of the
+    data's own matrix, nor of any other within the distance. `plateau` is where eps came from, if it was not given.
+    """
+
+    title: ClassVar[str] = "Robust decomposition"
+    unlisted: ClassVar[tuple[str, ...]] = (*FittedDecomposition.unlisted, "gaps")
+
+    distance: float
+    sampling_error: float | None
+    plateau: Plateau | None
+    certificates: tuple[Certificate, ...]
+    gaps: tuple[float, ...]
+
+    @property
+    def fitted_lower_bound(self) -> int:
+        return max(certificate.bound for certificate in self.certificates)
+
+    def verdict(self) -> str:
+        moved = f"Moving the covariance by {100 * self.distance:.3g}% of the total variance"
+        if self.sampling_error is not None:
+            moved += f" (sampling error is about {100 * self.sampling_error:.2g}%)"
+        moved = moved if self.distance > 1e-20 else "Taking the covariance as exact"
+        relations = count(self.data.n_variables - self.rank, "relation")
+        found = f"{moved} leaves {count(self.rank, 'factor')} and {relations}."
+        if not self.converged:
+            return f"{found} The solver stopped early, so this is only the best split found."
+        if not self.rank or not self.distance:
+            return found
+        if self.fitted_lower_bound >= self.rank:
+            proof = "provably has no split with fewer"
+        else:
+            proof = f"provably needs at least {self.fitted_lower_bound}"
+        return f"{found} The moved matrix {proof}; another as near the data might need fewer."
+
+    def tables(self) -> Sequence[Table]:
+        facts = [
+            ("Factors (rank of the signal)", self.rank),
+            ("Relations", self.data.n_variables - self.rank),
+            ("Allowed error (ε)", self.options["eps"]),
+            ("Squared distance moved, over the trace", self.distance),
+            ("Typical sampling error, likewise", self.sampling_error and float(f"{self.sampling_error:.2g}")),
+            ("Objective, over the trace", self.objective),
+            ("Relative gap to the optimum", f"{self.gap:.1g}"),
+        ]
+        columns = [
+            Column("Test", [certificate.name for certificate in self.certificates]),
+            Column("Factors at least", [certificate.bound for certificate in self.certificates]),
+            Column("Proves the rank least", [certificate.bound >= self.rank for certificate in self.certificates]),
+        ]
+        caption = (
+            "Checked lower bounds on the minimum rank of the fitted matrix, signal + noise. They do not hold for the "
+            "data's own matrix, or for others within the allowed error."
+        )
+        summary = Table.of_facts("Summary", [fact for fact in facts if fact[1] is not None], ".6g")
+        return [summary, Table("Lower bounds", columns, caption), *super().tables()]
+
+    def charts(self) -> Sequence[Chart]:
+        return [*super().charts(), gap_chart(self.gaps, TOLERANCE)] if self.gaps else super().charts()
+
+    def methods(self) -> str:
+        options = self.options
+        if options["penalty"] is not None:
+            near = f"with a penalty of {options['penalty']:g} on its squared Wasserstein distance from the data's"
+        else:
+            near = f"within a squared Wasserstein distance of {options['eps']:g} times the trace from the data's"
+        chosen = (
+            " That distance is the middle, on a log scale, of the longest range over which the rank is constant at "
+            f"lambda = {LAM:g}."
+        )
+        solver = "CVXPY with SCS" if options["engine"] == "cvxpy" else "Newton's method"
+        return (
+            f"A {options['scale']} matrix {near} was split into a positive semidefinite signal and diagonal noise, so "
+            "as to maximise the least mean-square error of estimating the signal, less "
+            f"{options['lam']:g} times the signal's trace.{chosen if self.plateau else ''} The convex program was "
+            f"solved by {solver}, to a relative duality gap of {self.gap:.1g}."
+        )
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class RobustStep(Step):
+    data: Dataset
+    units: Array
+    progress: Progress
+
+    def charts(self) -> Sequence[Chart]:
+        signal, noise = (
+            part / self.units**2 * self.data.variances for part in (self.progress.signal_variances, self.progress.noise)
+        )
+        shares = splits.shares_chart(self.data, signal, noise)
+        return [shares, gap_chart(self.progress.gaps, TOLERANCE)] if self.progress.gaps else [shares]
+
+
+@analysis(matrices=60)
+def robust(
+    data: Dataset,
+    *,
+    lam: Lam = LAM,
+    eps: Eps = None,
+    penalty: Penalty = None,
+    scale: Scale = "correlation",
+    engine: Engine = "native",
+    on_step: OnStep = ignore_step,
+) -> RobustDecomposition:
+    """Split a covariance near the data's into few factors and noise, to allow for sampling error."""
+    if eps is not None and penalty is not None:
+        raise InputError(
+            "Give either an allowed error (eps) or a penalty on the error, not both.",
+            Remedy("Use the penalty", "set_options", {"eps": None}),
+        )
+    surroundings, plateau = Surroundings(data, scale), None
+    units, notes = surroundings.units, surroundings.notes()
+    if eps is None and penalty is None:
+        curve = rank_curve(data, LAM, scale, on_step)
+        plateau, eps = curve.plateau, curve.suggested_eps
+        if not plateau:
+            notes += (Note("The rank has no plateau, so this number of factors is only a rough guess.", SEE_OVERVIEW),)
+
+    def report(progress: Progress) -> None:
+        on_step(RobustStep(stage="Solving", data=data, units=units, progress=progress))
+
+    solution = surroundings.solve(lam, eps, penalty, engine=engine, on_progress=report)
+    if not solution.converged:
+        notes += (Note(f"The solver did not converge. Its relative gap is {solution.gap:.1g}."),)
+    loadings, noise = principal_loadings(solution.loadings / units[:, None]), solution.noise / units**2
+    return RobustDecomposition(
+        data=data,
+        converged=solution.converged,
+        notes=notes,
+        options={"eps": eps},
+        noise=noise * data.variances,
+        rank=solution.rank,
+        fitted_loadings=loadings,
+        # The paper's penalised objective leaves out the distance's constant term, the trace.
+        objective=(penalty or 0.0) - solution.value,
+        gap=solution.gap,
+        gaps=solution.gaps,
+        distance=solution.distance,
+        sampling_error=surroundings.sampling_error,
+        plateau=plateau,
+        certificates=_certificates(minus_diagonal(loadings @ loadings.conj().T, -noise), on_step),
+    )
+
+
+def _certificates(fitted: Array, on_step: OnStep) -> tuple[Certificate, ...]:
+    def pause(_: object = None) -> None:
+        on_step(Step(stage="Bounding the rank of the fitted matrix"))
+
+    subject, checker = Subject(fitted, "frisch"), Checker(fitted, "frisch", pause)
+    found = filter(checker.accepts, (*candidates(subject), *trace_bound(subject, pause)))
+    return tuple(sorted(found, key=lambda certificate: -certificate.bound))

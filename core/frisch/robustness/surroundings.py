@@ -1,0 +1,128 @@
+"""The covariances near the data's, on the scale that the user chose."""
+
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
+
+import frisch
+from frisch.arrays import Array, squared_norms
+from frisch.bootstrap import resamples
+from frisch.dataset import Dataset
+from frisch.errors import InputError
+from frisch.health import eigenvalues, rounding_level
+from frisch.notes import Note, Remedy
+from frisch.solvers.wasserstein import Ball, Progress, Solution, least_penalty
+
+STANDARDISE = Remedy("Standardise the variables", "set_options", {"scale": "correlation"})
+LEAST_EPS = 1e-12
+_WIDEST_RATIO = 1e14
+
+
+class Surroundings:
+    """Solutions are on the scale solved, where variable i has the standard deviation `units[i]`, of 1 at most."""
+
+    def __init__(self, data: Dataset, scale: str) -> None:
+        self.data, self.scale = data, scale
+        self.units = data.deviations / data.deviations.max() if scale == "covariance" else np.ones(data.n_variables)
+        if self.units.min() < _WIDEST_RATIO**-0.5:
+            large, small = data.names[int(self.units.argmax())], data.names[int(self.units.argmin())]
+            raise InputError(
+                f"The variance of {large} is over {_WIDEST_RATIO:.0e} times that of {small}, which is too uneven for "
+                "a distance between covariances in the data's own units.",
+                STANDARDISE,
+            )
+
+    @cached_property
+    def root(self) -> Array:
+        """G of full column rank, with G G* the matrix. Its rank is settled on the correlation scale."""
+        values, vectors = np.linalg.eigh(self.data.correlation)
+        kept = np.flatnonzero(values > rounding_level(values))[::-1]
+        root: Array = self.units[:, None] * vectors[:, kept] * np.sqrt(values[kept])
+        return root
+
+    @cached_property
+    def ball(self) -> Ball:
+        return Ball(self.root)
+
+    def solve(
+        self,
+        lam: float,
+        eps: float | None,
+        penalty: float | None = None,
+        *,
+        start: Solution | None = None,
+        engine: str = "native",
+        on_progress: Callable[[Progress], None],
+    ) -> Solution:
+        _require_solvable(lam, eps, penalty)
+        if eps == 0:
+            return self._exact(lam, engine, on_progress)
+        if engine == "native":
+            return self.ball.solve(lam, eps, penalty, start=start, on_progress=on_progress)
+        from frisch.solvers.robust_program import robust_program
+
+        return robust_program(self.root, lam, eps, penalty)
+
+    @cached_property
+    def sampling_error(self) -> float | None:
+        """The typical squared distance of a Gaussian sample's covariance from its population's, over the trace.
+
+        It depends only on the population's eigenvalues. Those of the sample are more spread out, so they are first
+        drawn toward their mean until their variance is unbiased.
+        """
+        data, n = self.data, self.data.n_variables
+        if data.n_samples is None:
+            return None
+        values = np.zeros(n)
+        if self.scale == "correlation":
+            values += eigenvalues(data).clip(0)
+        else:
+            values[: self.root.shape[1]] = np.linalg.svd(self.root, compute_uv=False) ** 2
+        values /= values.mean()
+        kept = np.sqrt(max(0.0, 1 - n / (data.n_samples - 1) / max(values.var(), 1e-12)))
+        values = kept * values + (1 - kept)
+        white = Dataset(names=data.names, matrix=np.eye(n, dtype=self.root.dtype), n_samples=data.n_samples)
+        distances = []
+        for sample in resamples(white, int(np.clip(3000 / n**2, 1, 100))):
+            product = np.linalg.eigvalsh(sample.covariance * np.outer(values, values))
+            distances.append(1 + (values @ sample.variances - 2 * np.sqrt(product.clip(0)).sum()) / n)
+        return max(float(np.mean(distances)), LEAST_EPS)
+
+    def notes(self) -> tuple[Note, ...]:
+        shares = self.units**2 / (self.units**2).sum()
+        if len(shares) < 3 or shares.max() < 0.9:
+            return ()
+        owner = self.data.names[int(shares.argmax())]
+        text = f"In the data's own units {owner} holds {shares.max():.1%} of the variance, so the others hardly count."
+        return (Note(text, STANDARDISE),)
+
+    def _exact(self, lam: float, engine: str, on_progress: Callable[[Progress], None]) -> Solution:
+        """With no room to move, the problem is the min-max estimator's."""
+        variances = self.units**2
+        waiting = Progress(variances, 0 * variances, ())
+        options = {"lam": lam, "scale": self.scale, "engine": engine}
+        exact = frisch.min_max(self.data, **options, on_step=lambda _: on_progress(waiting))  # type: ignore[arg-type]
+        loadings = exact.standardized_loadings * self.units[:, None]
+        loss = (exact.gain.diagonal().real * exact.standardized_noise) @ variances
+        value = float(lam * squared_norms(loadings).sum() - loss) / float(variances.sum())
+        return Solution(loadings, exact.standardized_noise * variances, 0.0, value, exact.gap, exact.converged, lam)
+
+
+def _require_solvable(lam: float, eps: float | None, penalty: float | None) -> None:
+    if eps is not None and 0 < eps < LEAST_EPS:
+        raise InputError(
+            f"An allowed error (eps) of {eps:g} is lost in rounding. Give 0, or {LEAST_EPS:g} or more.",
+        )
+    if penalty is None:
+        return
+    if penalty <= (least := least_penalty(lam)):
+        raise InputError(
+            f"With lam = {lam:g} the penalty on the distance must be above {least:g}. "
+            + ("Otherwise the signal and the noise grow without limit." if least else "At 0 the data play no part.")
+        )
+    if penalty > (most := (1 + lam) / LEAST_EPS**0.5):
+        raise InputError(
+            f"A penalty above {most:g} leaves a distance that is lost in rounding. Allow an error (eps) of 0 instead.",
+            Remedy("Take the matrix as exact", "set_options", {"eps": 0.0, "penalty": None}),
+        )

@@ -1,0 +1,155 @@
+"""The decomposition of least cost within a Wasserstein distance of a covariance. `program` states the problem."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+
+from frisch.arrays import Array, squared_norms
+from frisch.solvers.wasserstein.iterates import Iterate, interior_newton, noise_floor, projected_newton
+from frisch.solvers.wasserstein.program import Point, Program, least_penalty, transport
+
+__all__ = ["Ball", "Progress", "Solution", "least_penalty", "transport"]
+
+TOLERANCE = 1e-6
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    """The signal is `loadings` times its adjoint. `distance` and `value`, which is minimised, are divided by the trace.
+
+    The least value is proved to be within `gap` of `value`, relatively. `weight` is 1 over the distance's multiplier.
+    """
+
+    loadings: Array
+    noise: Array
+    distance: float
+    value: float
+    gap: float
+    converged: bool
+    lam: float
+    weight: float = np.inf
+    gaps: tuple[float, ...] = ()
+
+    @property
+    def rank(self) -> int:
+        return int(self.loadings.shape[1])
+
+
+@dataclass(frozen=True, eq=False)
+class Progress:
+    """The variances of the latest iterate, and the gap of each so far."""
+
+    signal_variances: Array
+    noise: Array
+    gaps: tuple[float, ...]
+
+
+OnProgress = Callable[[Progress], None]
+
+
+def _ignore(progress: Progress) -> None:
+    pass
+
+
+class Ball:
+    """The covariances around G G*, for a `root` G of full column rank. Distances are squared and divided by the trace."""
+
+    def __init__(self, root: Array) -> None:
+        largest = np.abs(root).max()
+        self._unit = float(largest * np.sqrt(squared_norms(root / largest).mean()))
+        self._root = root / self._unit
+        self._n = len(root)
+        self._deviations = np.sqrt(squared_norms(self._root))
+        self._diagonal_low, self._diagonal_high, self._diagonal_steps = 0.0, np.inf, 0
+
+    def distance_to_diagonal(self, on_progress: OnProgress = _ignore) -> float:
+        """From this distance on, no factor is needed."""
+        self._approach_diagonal(0.0, np.inf, on_progress, 1e-4)
+        return self._diagonal_high
+
+    def solve(
+        self,
+        lam: float,
+        eps: float | None = None,
+        penalty: float | None = None,
+        *,
+        start: Solution | None = None,
+        tolerance: float = TOLERANCE,
+        on_progress: OnProgress = _ignore,
+    ) -> Solution:
+        """Give either eps > 0, or a penalty above `least_penalty(lam)`. `start` solves a nearby problem."""
+        if eps is not None and lam >= 1:
+            self._approach_diagonal(eps, eps, on_progress)
+            if self._diagonal_high <= eps:
+                # The cost is never negative, so no signal at all is optimal.
+                self._approach_diagonal(0.0, np.inf, on_progress)
+                noise = (self._deviations * self._unit) ** 2
+                return Solution(self._root[:, :0], noise, self._diagonal_high, 0.0, 0.0, True, lam)
+        program = Program(self._root, lam, None if eps is None else eps * self._n, penalty, tolerance)
+        gaps: list[float] = []
+        progress = Progress(squared_norms(self._root) * self._unit**2, np.zeros(self._n), ())
+        best: Iterate | None = None
+        for iterate in self._iterates(program, start, lambda: on_progress(progress)):
+            gaps.append(abs(iterate.gap))
+            signal, noise = squared_norms(iterate.point.loadings), iterate.point.noise
+            on_progress(progress := Progress(signal * self._unit**2, noise * self._unit**2, tuple(gaps)))
+            if best is None or _shortfall(iterate) < _shortfall(best):
+                best = iterate
+            if iterate.is_optimal and iterate.on_boundary:
+                break
+        assert best is not None
+        point, converged = best.point, best.is_optimal and best.on_boundary
+        noise = np.where(point.noise > noise_floor(program), point.noise, 0.0) * self._unit**2
+        distance, value, gap = point.distance / self._n, point.value / self._n, max(best.gap, 0.0)
+        return Solution(point.loadings * self._unit, noise, distance, value, gap, converged, lam, best.weight, (*gaps,))
+
+    def _iterates(self, program: Program, start: Solution | None, tick: Callable[[], None]) -> Iterator[Iterate]:
+        """The caller stops at the first optimal one."""
+        if start is not None and start.converged and np.isfinite(start.weight):
+            noise = np.maximum(start.noise / self._unit**2, noise_floor(program))
+            weight = min(start.weight * (start.lam + 0.1) / (program.lam + 0.1), 0.9 * program.largest_weight)
+            yield from _at_most(15, projected_newton(Point(program, start.loadings / self._unit, noise), weight, tick))
+        finishes = 0
+        for iterate in _at_most(200, interior_newton(program, tick)):
+            yield iterate
+            if iterate.on_boundary and (finishes := finishes + 1) in (1, 4):
+                yield from _at_most(5, projected_newton(iterate.point, iterate.weight, tick))
+
+    def _approach_diagonal(self, below: float, above: float, on_progress: OnProgress, accuracy: float = 1e-9) -> None:
+        """Step toward the nearest diagonal matrix, until its distance is known to be at most `below` or over `above`.
+
+        Each step takes the diagonal of the optimal map T times the deviations. T over its largest diagonal entry is
+        feasible for the dual, which gives the lower end.
+        """
+        while (
+            self._diagonal_high > below
+            and self._diagonal_low <= above
+            and self._diagonal_high - self._diagonal_low > accuracy
+            and self._diagonal_steps < 500
+        ):
+            on_progress(Progress(np.zeros(self._n), (self._deviations * self._unit) ** 2, ()))
+            if self._diagonal_steps:
+                self._deviations = self._deviations * self._stretch
+            distance, basis, sizes = transport(self._root, np.diag(self._deviations), 1e-11)
+            self._stretch: Array = squared_norms(basis / np.sqrt(sizes))
+            self._diagonal_low = float(1 - self._stretch.max() * sizes.sum() / self._n)
+            self._diagonal_high = distance / self._n
+            self._diagonal_steps += 1
+
+
+def _at_most(steps: int, iterates: Iterator[Iterate]) -> Iterator[Iterate]:
+    """A matrix that rounding has made singular also ends the steps."""
+    with suppress(np.linalg.LinAlgError):
+        yield from islice(iterates, steps)
+
+
+def _shortfall(iterate: Iterate) -> tuple[bool, float]:
+    """Orders iterates, best first."""
+    point, eps = iterate.point, iterate.point.program.eps
+    error = max(iterate.gap, 0.0 if eps is None else point.distance / eps - 1)
+    if iterate.on_boundary:
+        return not iterate.is_optimal, error
+    return True, max(error, 1e-3)
