@@ -13,7 +13,7 @@ from frisch import InputError
 from frisch.carry import carried_options
 from frisch.history import Memento, size_in_bytes
 from frisch.project import Project, Selection
-from frisch_gui.jobs import Worker
+from frisch_gui.jobs import Worker, log
 
 UNDO_STEPS = 1000
 UNDO_BYTES = 2**30
@@ -22,11 +22,13 @@ INSTANT_BYTES = 2**19
 
 
 @dataclass(frozen=True)
-class _Request:
-    label: str
-    change: Callable[[Selection], Selection]
-    refused: Callable[[InputError], None]
-    slow: bool
+class _Task:
+    """`work` may run on any thread. `finish` takes what it returns into the document."""
+
+    work: Callable[[], Any]
+    finish: Callable[[Any], None]
+    refused: Callable[[InputError], None] = lambda error: log.error("%s", error)
+    slow: bool = False
 
 
 class Document(QObject):
@@ -42,6 +44,7 @@ class Document(QObject):
     remedy_chosen = Signal(object)
     settling = Signal()
     history_changed = Signal()
+    busy_changed = Signal(bool)
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
@@ -55,7 +58,7 @@ class Document(QObject):
         self.revision = 0
         self._options: dict[str, dict[str, Any]] = {}
         self._worker = Worker(self)
-        self._requests: deque[_Request] = deque()
+        self._requests: deque[Callable[[Selection], _Task]] = deque()
         self._on_settled: list[Callable[[], None]] = []
 
     @property
@@ -77,6 +80,7 @@ class Document(QObject):
         self._worker.cancel()
         self._requests.clear()
         self._on_settled.clear()
+        self.busy_changed.emit(False)
         self.selection, self.page = project.selection, project.page
         self.revision += 1
         self._options = {analysis: dict(options) for analysis, options in project.options.items()}
@@ -112,9 +116,22 @@ class Document(QObject):
         slow: bool = False,
     ) -> None:
         """Edit by a pure function: at once if that is quick, and otherwise on a Worker, in the order of asking."""
-        self._requests.append(_Request(label, change, refused, slow))
-        if len(self._requests) == 1:
-            self._serve()
+
+        def plan(before: Selection) -> _Task:
+            def work() -> tuple[Selection, Memento]:
+                after = change(before)
+                return after, Memento.of(before, after)
+
+            return _Task(work, lambda made: None if made[0] is before else self._commit(label, *made), refused, slow)
+
+        self._enqueue(plan)
+
+    def undo(self) -> None:
+        """As the stack's own, but in turn with the edits asked for, and with a large matrix copied on a Worker."""
+        self._enqueue(lambda now: self._plan_step(now, self.undo_stack.index() - 1, self.undo_stack.undo))
+
+    def redo(self) -> None:
+        self._enqueue(lambda now: self._plan_step(now, self.undo_stack.index(), self.undo_stack.redo))
 
     def when_settled(self, then: Callable[[], None]) -> None:
         """Call `then` once everything that the user has typed is in the document."""
@@ -134,36 +151,52 @@ class Document(QObject):
         if changes := {name: value for name, value in changes.items() if name not in saved or saved[name] != value}:
             self.undo_stack.push(_OptionChange(self, analysis, changes))
 
+    def _plan_step(self, now: Selection, place: int, take: Callable[[], None]) -> _Task:
+        step = self.undo_stack.command(place)
+        if not isinstance(step, _DataChange):
+            return _Task(lambda: None, lambda _: take())
+        memento = step.memento
+
+        def finish(exchanged: tuple[Selection, Memento]) -> None:
+            step.exchanged = exchanged
+            take()
+
+        return _Task(lambda: memento.exchange(now), finish)
+
+    def _enqueue(self, plan: Callable[[Selection], _Task]) -> None:
+        self._requests.append(plan)
+        if len(self._requests) == 1:
+            self._serve()
+
     def _serve(self) -> None:
         if not self._requests:
+            self.busy_changed.emit(False)
             while self._on_settled:
                 self._on_settled.pop(0)()
             return
-        request, before = self._requests[0], self.selection
-        assert before is not None
+        assert self.selection is not None
+        task, revision = self._requests[0](self.selection), self.revision
 
-        def work(_: object = None) -> tuple[Selection, Memento]:
-            after = request.change(before)
-            return after, Memento.of(before, after)
-
-        def done(outcome: tuple[Selection, Memento]) -> None:
-            # If an undo came between, the request is served again, on what the undo left.
-            if self.selection is before:
-                if outcome[0] is not before:
-                    self._commit(request.label, *outcome)
-                self._requests.popleft()
+        def done(outcome: object) -> None:
+            # If another change came between, the request is planned again, on what that left.
+            if self.revision == revision:
+                try:
+                    task.finish(outcome)
+                finally:
+                    self._requests.popleft()
             self._serve()
 
         def failed(error: InputError) -> None:
             self._requests.popleft()
-            request.refused(error)
+            task.refused(error)
             self._serve()
 
-        if request.slow or size_in_bytes(before.data) > INSTANT_BYTES:
-            self._worker.submit(work, done, failed)
+        if task.slow or size_in_bytes(self.selection.data) > INSTANT_BYTES:
+            self._worker.submit(lambda _: task.work(), done, failed)
+            self.busy_changed.emit(True)
             return
         try:
-            outcome = work()
+            outcome = task.work()
         except InputError as error:
             failed(error)
         except BaseException:
@@ -218,7 +251,10 @@ class _Change(QUndoCommand):
 
 
 class _DataChange(_Change):
-    """Holds the state that the document is not in, and trades the two. `fresh` is the state to take when pushed."""
+    """Holds the state that the document is not in, and trades the two.
+
+    `fresh` is the state to take when pushed. `exchanged` is the next trade, if it was worked out beforehand.
+    """
 
     def __init__(
         self,
@@ -229,12 +265,13 @@ class _DataChange(_Change):
         fresh: Selection | None,
     ) -> None:
         super().__init__(label)
-        self._document, self._memento, self._options, self._fresh = document, memento, options, fresh
+        self._document, self.memento, self._options, self._fresh = document, memento, options, fresh
+        self.exchanged: tuple[Selection, Memento] | None = None
         self._pushed = False
         self.nbytes = memento.nbytes
 
     def replica(self) -> "_DataChange":
-        return _DataChange(self._document, self.text(), self._memento, self._options, None)
+        return _DataChange(self._document, self.text(), self.memento, self._options, None)
 
     def redo(self) -> None:
         if self._pushed:
@@ -246,7 +283,8 @@ class _DataChange(_Change):
 
     def undo(self) -> None:
         assert self._document.selection is not None
-        selection, self._memento = self._memento.exchange(self._document.selection)
+        selection, self.memento = self.exchanged or self.memento.exchange(self._document.selection)
+        self.exchanged = None
         self._trade(selection)
 
     def _trade(self, selection: Selection) -> None:

@@ -15,7 +15,7 @@ _PER_VARIABLE = ("weights", "mix")
 
 def carried_options(options: Options, before: Selection, after: Selection) -> dict[str, dict[str, Any]]:
     """The options, for each analysis where they differ, that mean for `after` what these did for `before`."""
-    if not after.names or (before.data.names, before.unticked) == (after.data.names, after.unticked):
+    if (before.data.names, before.unticked) == (after.data.names, after.unticked):
         return {}
     move = _Move(before, after)
     carried = {analysis: move.carry_all(analysis, saved) for analysis, saved in options.items()}
@@ -52,7 +52,7 @@ class _Move:
             return [scale for scale in scales if scale.get("items", True)] or parameter.default
         if parameter.name in _PER_VARIABLE and isinstance(value, list) and len(value) == len(self._before):
             numbers = dict(zip(map(self._name, self._before), value, strict=True))
-            return [numbers.get(name, 1.0) for name in self._after]
+            return [numbers.get(name, 1.0) for name in self._after] or parameter.default
         return value
 
     def _names(self, variables: list[Any]) -> list[str]:

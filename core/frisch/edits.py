@@ -78,7 +78,7 @@ def fill(
 ) -> Selection:
     """Put one value in a block. Where that holds a cell and its mirror, the upper one gets the value."""
     i, j = (np.array([selection.data.index(name) for name in names]) for names in (rows, columns))
-    values = np.full((len(i), len(j)), value)
+    values = np.full((len(i), len(j)), value, np.result_type(value, float))
     values[(i[:, None] > j) & np.isin(i, j)[:, None] & np.isin(j, i)] = np.nan
     if not diagonal or (view == "correlation" and values.size > 1):
         values[i[:, None] == j] = np.nan

@@ -95,6 +95,7 @@ class CellPainter(QStyledItemDelegate):
         tint, dimmed = sheet.tint(row, column), sheet.dimmed(row, column)
         impossible = abs(tint) > 1 + 1e-9
         painter.save()
+        painter.fillRect(rect, palette.base())
         if tint and not dimmed:
             color = QColor(colors.diverging[1 if tint < 0 else -2])
             color.setAlphaF(0.8 * min(abs(tint), 1))

@@ -57,6 +57,7 @@ class DataPage(QWidget):
         self.offer.closed.connect(self._show_editor)
         self.offer.accepted.connect(self._accepted)
         document.data_changed.connect(self._follow)
+        document.busy_changed.connect(self._show_busy)
         document.settling.connect(self.sample_size.interpretText)
         self._follow()
 
@@ -116,6 +117,9 @@ class DataPage(QWidget):
         self._document.request(
             "Set Sample Size", lambda data: edits.set_sample_size(data, size), self.health.show_refusal
         )
+
+    def _show_busy(self, busy: bool) -> None:
+        self.setCursor(Qt.CursorShape.BusyCursor if busy else Qt.CursorShape.ArrowCursor)
 
     def _reveal(self, variable: QModelIndex) -> None:
         grid = self.grid

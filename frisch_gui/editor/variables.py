@@ -60,7 +60,7 @@ class VariableList(QListView):
     refused = Signal(object)
 
     def __init__(self, document: Document) -> None:
-        super().__init__(uniformItemSizes=True)
+        super().__init__(uniformItemSizes=True, spacing=2)
         self._document, self._model = document, _Model(self)
         self.setAccessibleName("Variables")
         self.setModel(self._model)
