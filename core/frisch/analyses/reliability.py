@@ -154,7 +154,12 @@ def reliability(
     """Find the reliability of the sum of some items, or of several such scales."""
     if data.is_complex:
         raise InputError("Reliability is for real data, and these are complex.")
-    chosen, left_over = _chosen_scales(data, items, reverse, scales, rank, on_step)
+    chosen, remarks = _chosen_scales(data, items, reverse, scales, rank, on_step)
+    if short := [scale.name for scale in chosen if len(scale.items) < 2]:
+        lack = f"A scale needs at least 2 items, and there are fewer in {listing(short)}."
+        if not (chosen := [scale for scale in chosen if len(scale.items) >= 2]):
+            raise InputError(lack)
+        remarks.append(Note(lack))
     tables, found = [], []
     for k, scale in enumerate(chosen):
         step = Step(stage=f"{scale.name}: dropping each item in turn", fraction=k / len(chosen))
@@ -177,7 +182,7 @@ def reliability(
             )
         )
 
-    notes = [*words.notes(tables, found, listed=scales is not None, automatic=bootstrap is None), *left_over]
+    notes = [*words.notes(tables, found, listed=scales is not None, automatic=bootstrap is None), *remarks]
     known = _known_samplings(data)
     for k, (scale, table) in enumerate(zip(chosen, tables, strict=True)):
         if draws := draws_for(table, bootstrap):
@@ -223,7 +228,7 @@ def _chosen_scales(
         return given_scales(data, scales), []
     whole = scale_of(data, "All items", data.names if items is None else items, ())
     require_valid(candidates := data.select(whole.items))
-    if not (proposed := proposed_scales(candidates, rank, on_step)):
+    if len(whole.items) < 2 or not (proposed := proposed_scales(candidates, rank, on_step)):
         return [whole], [Note("No factor gathers two items or more, so all the items are taken as one scale.")]
     placed = {item for scale in proposed for item in scale.items}
     left = [item for item in whole.items if item not in placed]

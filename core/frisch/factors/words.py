@@ -35,12 +35,11 @@ _USE_LIKELIHOOD = Remedy("Use maximum likelihood", "set_options", {"method": "ml
 
 
 def verdict(fit: "FactorFit") -> str:
+    if not fit.rank:
+        return f"With no factors, the correlations are left unexplained. Their typical size is {fit.rmsr:.3f}."
     explained = float(fit.communalities.sum())
     factors = count(fit.rank, "factor")
-    if not fit.rank:
-        opening = "With no factors, none of the variance is explained"
-    else:
-        opening = f"{factors} explain{'s' * (fit.rank == 1)} {explained / fit.data.n_variables:.1%} of the variance"
+    opening = f"{factors} explain{'s' * (fit.rank == 1)} {explained / fit.data.n_variables:.1%} of the variance"
     if fit.data.n_samples:
         opening += f" in this sample of {fit.data.n_samples:,}"
     if not fit.converged:
@@ -169,7 +168,7 @@ def _about_noise(data: Dataset, fit: Fit) -> Iterator[Note]:
             "measured without error. That is seldom true. "
             "The usual causes are too many factors, too few rows, or two variables that nearly repeat each other."
         )
-    if fit.method == "min_rank" and rows is not None and rows < _ROWS_EACH * n:
+    if fit.method == "min_rank" and fit.noise.any() and rows is not None and rows < _ROWS_EACH * n:
         yield Note(
             f"With {count(rows, 'row')} for {count(n, 'variable')}, minimum rank takes much sampling error for common "
             "variance, so it understates the noise.",

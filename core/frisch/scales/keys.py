@@ -47,8 +47,6 @@ def scale_of(data: Dataset, name: str, items: Iterable[Variable], reverse: Itera
     chosen, turned = ([data.names[data.index(item)] for item in given] for given in (items, reverse))
     if repeated := [item for item, times in Counter(chosen).items() if times > 1]:
         raise InputError(f"The scale {name} lists {listing(repeated)} more than once.")
-    if len(chosen) < 2:
-        raise InputError(f"A scale needs at least 2 items, and {name} has {len(chosen) or 'none'}.")
     if strangers := sorted(set(turned) - set(chosen)):
         raise InputError(f"The scale {name} cannot reverse {listing(strangers)}, which it does not hold.")
     return Scale(name, tuple(chosen)).flipped(turned)
@@ -139,7 +137,7 @@ def oriented(loadings: Array) -> Array:
 
 
 def _names(members: Sequence[Sequence[str]]) -> list[str]:
-    """The first word of a scale's items, as 'anx' of anx1 and anx_sleep, if they all have it and no other scale does."""
+    """The first word of a scale's items, as 'anx' of anx1 and anx_sleep, if all have it and no other scale does."""
     words = [{re.split(r"[\W\d_]", item)[0] for item in items} for items in members]
     times = Counter(word for firsts in words for word in firsts)
     shared = [min(firsts) if len(firsts) == 1 and times[min(firsts)] == 1 else "" for firsts in words]

@@ -26,6 +26,7 @@ from frisch.scales.coefficients import coefficients, sum_weights
 
 # (most items, draws): automatic intervals take some seconds at most for each scale.
 _AUTOMATIC_DRAWS = ((100, 200), (300, 40))
+_PILOT_DRAWS = 20
 _TOLERANCE = 1e-5
 _LEAST_ERROR = 1e-12
 
@@ -62,7 +63,7 @@ def sampling_error(
     relay = Relay(advance, Step(stage="Bootstrap", fraction=0))
     weights = sum_weights(items, keys)
     estimate = coefficients(items, weights, relay.repeat)
-    population = smoothed(items, relay.repeat)
+    population = smoothed(items, seed, relay.repeat)
     ideal = Dataset(names=items.names, matrix=population)
     truth = coefficients(ideal, weights, relay.repeat, start=estimate.noise)
 
@@ -77,13 +78,14 @@ def sampling_error(
         limits = 1 - errors / np.array(found.interval())
         corrected = float(np.clip(1 - errors[0] / found.values[:, 0].mean(), 0, estimate.glb))
         limits[:, ::2] = limits[:, ::2].clip(0)
-        limits[:, 0] = min(limits[0, 0], corrected), max(limits[1, 0], corrected)
+        # The true glb is at least the true alpha, which matters where a glb at 0 shows no spread.
+        limits[:, 0] = min(limits[0, 0], corrected), max(limits[1, 0], limits[1, 1], corrected)
         return Sampling(corrected, limits, len(found), found.notes())
 
     return summary(bootstrap(items, ratios, draws, seed=seed, population=population, on_step=relay))
 
 
-def smoothed(items: Dataset, on_step: OnStep) -> Array:
+def smoothed(items: Dataset, seed: int, on_step: OnStep) -> Array:
     """The population's correlation matrix."""
     rank = max(choice(items, on_step).count.detectable, 1)
     freedom = degrees_of_freedom(items, rank)
@@ -92,9 +94,17 @@ def smoothed(items: Dataset, on_step: OnStep) -> Array:
     fit = most_likely(items, rank, on_step=on_step)
     model = minus_diagonal(fit.loadings @ fit.loadings.T, -fit.noise)
     model = rescaled(model, model.diagonal() ** -0.5)
-    statistic = chi_square(items, rank, discrepancy(items, fit.objective))
+
+    def misfit(sample: Dataset) -> float:
+        objective = most_likely(sample, rank, fit.noise, _TOLERANCE, on_step).objective
+        return chi_square(sample, rank, discrepancy(sample, objective))
+
     # Misfit within one standard deviation of its expectation is put down to chance.
-    chance = freedom + np.sqrt(2 * freedom)
+    statistic, chance = misfit(items), freedom + np.sqrt(2 * freedom)
+    if statistic > chance and items.observations is not None:
+        # Heavy tails and polychoric correlations inflate the statistic even where the model holds.
+        pilot = bootstrap(items, misfit, _PILOT_DRAWS, seed=seed + 1, population=model, on_step=on_step)
+        chance *= max(float(pilot.values.mean()) / freedom, 1)
     kept = np.sqrt(1 - chance / statistic) if statistic > chance else 0.0
     population: Array = model + kept * (items.correlation - model)
     return population

@@ -97,8 +97,8 @@ def notes(
     for table, scale in zip(tables, scales, strict=True):
         if (state := health(table)).n_relations and (table.n_samples is None or table.n_samples > table.n_variables):
             yield Note(
-                f"{scale.name} has {state.detail} The glb must take those items as free of error, so it is too high, "
-                "and has no correction. A total or a copy of an item does not belong in a scale."
+                f"The scale {scale.name} has {state.detail} The glb must take those items as free of error, so it is "
+                "too high, and has no correction. A total or a copy of an item does not belong in a scale."
             )
         elif state.n_relations:
             if len(scales) > 1:

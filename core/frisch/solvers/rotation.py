@@ -47,8 +47,7 @@ class Rotated:
 def rotate(loadings: Array, rotation: Rotation | None, on_step: OnStep = ignore_step) -> Rotated:
     """Rotated factors come largest first, each with a positive sum of loadings. Empty factors are left alone."""
     directions, converged = np.eye(loadings.shape[1]), True
-    sizes = squared_norms(loadings.T)
-    used = np.flatnonzero(sizes > 1e-12 * sizes.max(initial=0))
+    used = _used(loadings)
     if rotation is None or len(used) < 2:
         return Rotated(loadings, directions, converged)
     starts = _starts(len(loadings), len(used))
@@ -65,11 +64,16 @@ def rotate_like(
     """The rotation of another sample's loadings whose factors match `like`, which is the rotation of `reference`."""
     aligned = _nearest_orthogonal(loadings.conj().T @ reference)
     directions, converged = aligned @ like.directions, True
-    if rotation is not None and len(directions) > 1:
+    if rotation is not None and len(_used(loadings)) == len(directions) > 1:
         start = directions if rotation == "oblimin" else _nearest_orthogonal(directions)
         found, converged = _best(loadings, rotation, [start], on_step)
         directions = _matched(found, loadings, like.pattern)
     return Rotated(_pattern(loadings, directions), directions, converged)
+
+
+def _used(loadings: Array) -> Array:
+    sizes = squared_norms(loadings.T)
+    return np.flatnonzero(sizes > 1e-9 * sizes.max(initial=0))
 
 
 def _matched(directions: Array, loadings: Array, target: Array) -> Array:
