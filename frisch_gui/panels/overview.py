@@ -20,9 +20,10 @@ class OverviewPanel(Panel):
 
     def __init__(self, document: Document, worker: Worker) -> None:
         super().__init__(document, worker)
-        self.headline, self.facts = plain_label(size=1.7, bold=True), plain_label()
+        self.headline = plain_label(size=1.7, bold=True)
+        self.facts = [(plain_label(muted=True), plain_label()) for _ in range(3)]
+        self._fact_rows = [holding(column(*labels, spacing=1)) for labels in self.facts]
         self.headline.setAccessibleName("Number of factors")
-        self.facts.setAccessibleName("Checks")
         self._fit = button(
             "See the factors", lambda: self._open("fit_rank", rank=None), "Fit this many, and show their loadings."
         )
@@ -31,7 +32,7 @@ class OverviewPanel(Panel):
             lambda: self._open("split", source="ml", rank=None),
             "Estimate the signal in each row from these factors.",
         )
-        self._summary = holding(column(self.headline, self.facts, column(self._fit, self._denoise), spacing=10))
+        self._summary = holding(column(self.headline, column(self._fit, self._denoise), *self._fact_rows, spacing=10))
         self._summary.hide()
         self.controls.insertWidget(0, self._summary)
         document.opened.connect(self._summary.hide)
@@ -51,10 +52,13 @@ class OverviewPanel(Panel):
     def shown(self, result: Overview) -> None:
         facts = suitability(result)
         if result.at_least is None and result.data.n_samples is not None:
-            facts.append(("Lower confidence bound", f"none: {why_no_bound(result)}"))
+            facts.append(("Lower confidence bound", f"None: {why_no_bound(result)}"))
         self.headline.setText(f"{count(result.rank, 'factor')}\n{count(result.n_relations, 'relation')}")
-        self.facts.setText("\n\n".join(f"{name}\n{value}" for name, value in facts))
-        self.facts.setVisible(bool(facts))
+        for (name, value), fact in zip(self.facts, facts, strict=False):
+            name.setText(fact[0])
+            value.setText(fact[1])
+        for i, fact_row in enumerate(self._fact_rows):
+            fact_row.setVisible(i < len(facts))
         self._fit.setVisible(result.rank > 0)
         self._denoise.setVisible(result.rank > 0 and result.data.observations is not None)
         self._summary.setEnabled(True)

@@ -20,7 +20,7 @@ SETTINGS = [
 
 
 def measure(data):
-    """The share of the squared error that is removed, the share of true values in the band, and if the rank is right."""
+    """The share of the squared error removed, the share of true values in the band, and if the rank is right."""
     result, truth = frisch.split(data), data.truth.signal_rows
     error = np.abs(result.estimate - truth)
     removed = 1 - (error**2).sum() / (np.abs(data.observations - truth) ** 2).sum()

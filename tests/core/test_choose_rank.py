@@ -73,13 +73,27 @@ def test_horns_draws_match_those_of_real_random_rows(n, n_rows, complex_valued):
         (models.student, 24, 4, 300),
         (models.student, 200, 5, 60),
         (models.autocorrelated, 24, 4, 500),
+        (models.autocorrelated, 100, 3, 50),
         (models.with_total, 24, 4, 300),
-        (models.minor_factors, 24, 4, 300),
     ],
 )
 def test_the_planted_rank_is_usually_found(generate, n, rank, n_rows):
     ranks = [chosen_rank(Dataset.from_observations(drawn(generate, n, rank, n_rows, seed=s))) for s in range(20)]
     assert ranks.count(rank) >= 16
+
+
+def test_a_trail_of_minor_factors_is_mostly_told_from_the_major_ones():
+    results = [overview(drawn(models.minor_factors, 24, 4, 300, seed=seed)) for seed in range(20)]
+    assert np.median([result.rank for result in results]) == 4
+    assert min(result.detectable for result in results) > 4
+
+
+def test_wide_rows_that_are_repeated_or_centred_in_groups_keep_their_rank():
+    rows = drawn(models.plain, 200, 3, 40)
+    groups = rows.reshape(8, 5, 200)
+    assert overview(np.vstack([rows, rows[:30]])).detectable < 10
+    assert overview(np.vstack([rows, rows])).rank == 3
+    assert overview((groups - groups.mean(axis=1, keepdims=True)).reshape(40, 200)).rank == 3
 
 
 def test_a_faint_source_beside_a_loud_one_is_major():
@@ -151,6 +165,11 @@ def test_without_a_sample_size_the_matrix_is_exact(n, rank):
     assert result.notes[0].remedy.action == "set_n_samples"
 
 
+@pytest.mark.parametrize(("name", "exact_rank"), [("zero-noise", 1), ("negative-noise", 2), ("all-negative", 2)])
+def test_an_exact_fit_may_leave_a_variable_without_noise_but_not_with_less(name, exact_rank):
+    assert frisch.choose_rank(frisch.example(name), curve="never").detectable == exact_rank
+
+
 def test_units_and_the_order_of_variables_change_nothing():
     rows = drawn(models.student, 20, 3, 300)
     moved = overview((rows * np.logspace(-150, 150, 20))[:, ::-1])
@@ -199,7 +218,7 @@ def test_a_fit_that_does_not_converge_is_reported(monkeypatch):
 
 
 def test_the_verdict_comes_before_the_slow_evidence_and_a_cancelled_count_is_not_kept():
-    data, steps = frisch.simulate(12, 3, 2000), []
+    data, steps = frisch.simulate(20, 3, 2000), []
 
     def cancel(step):
         if step.stage.startswith("Testing"):

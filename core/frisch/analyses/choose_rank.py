@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Annotated, ClassVar, Literal
+from typing import Annotated, ClassVar, Literal
 
 import numpy as np
 
@@ -17,9 +17,7 @@ from frisch.report import overview, overview_charts
 from frisch.report.charts import Chart
 from frisch.report.tables import Table
 from frisch.results import PAPER, OnStep, Result, Step, analysis, ignore_step
-
-if TYPE_CHECKING:
-    from frisch.analyses.rank_map import RankCurve
+from frisch.robustness.curve import RankCurve, rank_curve
 
 # The rank curve takes a dozen robust decompositions, which beyond this size would outlast all the rest by far.
 CURVE_UP_TO = 60
@@ -48,7 +46,7 @@ class Overview(Result):
     kmo_by_variable: Array | None = None
     bartlett: Sphericity | None = None
     parallel: Horn | None = None
-    curve: "RankCurve | None" = None
+    curve: RankCurve | None = None
 
     @property
     def rank(self) -> int:
@@ -167,9 +165,6 @@ def choose_rank(
         result = replace(result, parallel=parallel_analysis(tested, seed, on_step))
     if curve == "always" or (curve == "auto" and has_inverse and 2 < tested.n_variables <= CURVE_UP_TO):
         shown(result, "The rank curve")
-        # Loaded only now, so that the verdict does not wait for the robust solver's imports.
-        from frisch.analyses.rank_map import rank_curve
-
         traced = rank_curve(tested, on_step=lambda step: on_step(Step(stage="The rank curve", fraction=step.fraction)))
         result = replace(result, curve=traced)
     return replace(result, notes=overview.notes(result))

@@ -45,8 +45,8 @@ def rank_lower_bound(correlation: Array, precision: Array, n_samples: int, level
     """At most the true number of factors, with probability 1 - level, if the rows are independent and normal.
 
     Half of the level buys an upper limit on every noise variance, from its variable's residual on the others. On the
-    true relations the sample is pure noise, and the other half bounds that noise's largest eigenvalue. Complex data vary
-    less than real data in both respects, so the same limits serve.
+    true relations the sample is pure noise, and the other half bounds that noise's largest eigenvalue. Complex data
+    vary less than real data in both respects, so the same limits serve.
     """
     from scipy.special import chdtri
 

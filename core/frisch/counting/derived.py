@@ -1,10 +1,10 @@
-"""Columns that were computed from others, such as a total or a copy. They share their noise, which looks like factors."""
+"""Columns that were computed from others, such as a total or a copy. Their shared noise looks like factors."""
 
 import numpy as np
 
 from frisch.arrays import Array, squared_norms
 from frisch.dataset import Dataset
-from frisch.health import eigenvalues, rounding_level
+from frisch.health import eigenvalues, health
 
 # A relation holds up to the rounding of a saved file if its eigenvalue is this small, and this far below the next.
 _ROUNDED_BELOW = 2e-3
@@ -14,7 +14,7 @@ _ROUNDED_GAP = 100
 def tight_relations(data: Dataset) -> tuple[Array, bool]:
     """An orthonormal basis of the relations that hold exactly or but for rounding, and whether all hold exactly."""
     values, n = eigenvalues(data)[::-1], data.n_variables
-    exact = found = int((values <= rounding_level(values)).sum())
+    exact = found = health(data).n_relations
     if data.n_samples is not None and data.n_samples <= n:
         return np.zeros((n, 0)), True
     # With few rows to spare, sampling alone makes the least eigenvalue tiny.

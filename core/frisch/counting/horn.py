@@ -6,7 +6,7 @@ import numpy as np
 
 from frisch.arrays import Array, minus_diagonal, squared_norms
 from frisch.dataset import Dataset
-from frisch.health import eigenvalues, rounding_level
+from frisch.health import eigenvalues, health
 from frisch.results import OnStep, Step
 
 MOST_DRAWS = 100
@@ -32,7 +32,7 @@ def parallel_analysis(data: Dataset, seed: int, on_step: OnStep) -> Horn:
     n, freedom, values = data.n_variables, data.n_samples - 1, eigenvalues(data)
     size = min(n, freedom)
     draws = int(np.clip(_BUDGET / (n * size * size), _FEWEST_DRAWS, MOST_DRAWS))
-    has_common = n <= min(freedom, _COMMON_UP_TO) and values[-1] > rounding_level(values)
+    has_common = n <= min(freedom, _COMMON_UP_TO) and not health(data).n_relations
     random = np.random.default_rng(seed)
     whole, reduced = [], []
     for draw in range(draws):

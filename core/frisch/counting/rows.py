@@ -23,7 +23,7 @@ _MOST_REWEIGHTINGS = 8
 
 @dataclass(frozen=True)
 class RowChecks:
-    """`kurtosis` is Mardia's, as a ratio to that of normal data. `autocorrelation` is at lag 1, of the whitened rows."""
+    """`kurtosis` is Mardia's, as a ratio to that of normal data. `autocorrelation` is the whitened rows' at lag 1."""
 
     kurtosis: float
     heavy_tails: bool
@@ -52,6 +52,7 @@ def discrete_columns(rows: Array) -> tuple[int, ...]:
 
 def check_rows(rows: Array, mean: Array, deviations: Array, correlation: Array, on_step: OnStep) -> RowChecks:
     """For long rows with a correlation matrix that is not singular."""
+    on_step(Step(stage="Checking the rows"))
     n_rows, n = rows.shape
     fourth_power, lagged = 0.0, np.zeros((_LAGS, n), rows.dtype)
     before = np.zeros((_LAGS, n))
@@ -80,7 +81,7 @@ def check_rows(rows: Array, mean: Array, deviations: Array, correlation: Array, 
 def tail_weights(rows: Array, deviations: Array, on_step: OnStep) -> Array:
     """Weights, with a median of 1, that stop far-out rows from passing for factors.
 
-    They are those of a multivariate t fit, from each row's distance to the others. With many variables they are Tyler's.
+    They are those of a multivariate t fit, from each row's distance to the others. As n grows they become Tyler's.
     """
     n_rows, n = rows.shape
     weights = np.ones(n_rows)
@@ -93,6 +94,11 @@ def tail_weights(rows: Array, deviations: Array, on_step: OnStep) -> Array:
         if np.abs(np.log(weights / previous)).max() < 0.1 / np.sqrt(n):
             break
     return weights
+
+
+def weighting_efficiency(n: int) -> float:
+    """The share of the rows that an unweighted normal sample would need to be as precise."""
+    return (n + _TAIL_FREEDOM) / (n + _TAIL_FREEDOM + 2)
 
 
 def weighted_matrix(rows: Array, deviations: Array, weights: Array) -> Array:

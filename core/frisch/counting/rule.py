@@ -3,16 +3,19 @@
 from dataclasses import dataclass, replace
 from math import inf
 
+import numpy as np
+
 from frisch.arrays import Array, squared_norms
 from frisch.counting.derived import likely_derived, tight_relations
-from frisch.counting.rows import RowChecks, check_rows, is_long, tail_weights, weighted_matrix
+from frisch.counting.rows import RowChecks, check_rows, is_long, tail_weights, weighted_matrix, weighting_efficiency
 from frisch.counting.sequence import FactorCount, count_factors
+from frisch.counting.serial import forgetful, noise_memory
 from frisch.dataset import Dataset
-from frisch.health import eigenvalues, once_per_dataset, rounding_level
+from frisch.health import eigenvalues, health, once_per_dataset
 from frisch.results import OnStep, ignore_step
-from frisch.solvers.likelihood import adaptive_floor, correlation_or_root
+from frisch.solvers.likelihood import correlation_or_root
 
-_FEWEST_TO_WEIGHT = 8
+_FEWEST_ROWS = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +24,7 @@ class Choice:
 
     `checks` is None where there are no rows, or too few to check. `weights` is None where all rows count alike.
     `effective_rows` is the sample size that the test used, and is infinite for a matrix taken as exact.
+    `memory` is the multiple of each row that was taken from the next.
     """
 
     count: FactorCount
@@ -29,6 +33,7 @@ class Choice:
     weights: Array | None = None
     left_out: tuple[int, ...] = ()
     noise_free: bool = False
+    memory: float = 0.0
 
 
 @once_per_dataset
@@ -54,11 +59,15 @@ def without(data: Dataset, left_out: tuple[int, ...]) -> Dataset:
 
 
 def _choose(data: Dataset, on_step: OnStep) -> Choice:
-    n, values = data.n_variables, eigenvalues(data)
-    span = int((values > rounding_level(values)).sum())
+    n, span = data.n_variables, data.n_variables - health(data).n_relations
+    if data.n_samples is not None and span < data.n_samples - 1 < n:
+        # Repeated rows, or covariates regressed out, take away some dimensions. Only an absence of noise takes most.
+        rows = data.observations
+        distinct = data.n_samples if rows is None else len({row.tobytes() for row in rows})
+        if 3 * span < 2 * (distinct - 1):
+            return _noise_free(data, span)
+        return Choice(count_factors(correlation_or_root(data), span + 1, eigenvalues(data), on_step), span + 1)
     relations, exact = tight_relations(data)
-    if data.n_samples is not None and data.n_samples <= n and 2 * span < data.n_samples:
-        return _noise_free(data, span)
     if not relations.shape[1]:
         return _count(data, on_step)
     all_involved = exact and bool((squared_norms(relations) > 1e-12).all())
@@ -81,18 +90,33 @@ def _noise_free(data: Dataset, rank: int) -> Choice:
 
 
 def _count(data: Dataset, on_step: OnStep) -> Choice:
-    rows, n = data.observations, data.n_variables
-    matrix, effective_rows, checks, weights = correlation_or_root(data), float(data.n_samples or inf), None, None
-    if rows is not None and data.matrix is None:
-        if is_long(rows):
-            checks = check_rows(rows, data.mean, data.deviations, data.correlation, on_step)
-        if checks and checks.serial:
-            effective_rows *= (1 - checks.autocorrelation**2) / (1 + checks.autocorrelation**2)
-            effective_rows = max(effective_rows, min(len(rows), _FEWEST_TO_WEIGHT))
-        # Among few rows the tails cannot be checked, and the least difference in scale passes for a factor.
-        if checks.heavy_tails and not checks.discrete if checks else len(rows) >= _FEWEST_TO_WEIGHT:
-            weights = tail_weights(rows, data.deviations, on_step)
-            matrix = weighted_matrix(rows, data.deviations, weights)
-            effective_rows *= (n + 3) / (n + 5) if checks else 1
-    count = count_factors(matrix, effective_rows, adaptive_floor(matrix, eigenvalues(data)), on_step)
-    return Choice(count, effective_rows, checks, weights)
+    rows = data.observations if data.matrix is None else None
+    if rows is not None and is_long(rows):
+        return _count_long(data, rows, on_step)
+    if rows is not None and len(rows) >= _FEWEST_ROWS:
+        return _count_short(data, rows, on_step)
+    n_samples = data.n_samples or inf
+    return Choice(count_factors(correlation_or_root(data), n_samples, eigenvalues(data), on_step), n_samples)
+
+
+def _count_long(data: Dataset, rows: Array, on_step: OnStep) -> Choice:
+    checks = check_rows(rows, data.mean, data.deviations, data.correlation, on_step)
+    matrix, effective_rows, weights = data.correlation, float(len(rows)), None
+    if checks.serial:
+        shrinkage = (1 - checks.autocorrelation**2) / (1 + checks.autocorrelation**2)
+        effective_rows = max(shrinkage * len(rows), min(len(rows), _FEWEST_ROWS))
+    if checks.heavy_tails and not checks.discrete:
+        weights = tail_weights(rows, data.deviations, on_step)
+        matrix = weighted_matrix(rows, data.deviations, weights)
+        effective_rows *= weighting_efficiency(data.n_variables)
+    return Choice(count_factors(matrix, effective_rows, eigenvalues(data), on_step), effective_rows, checks, weights)
+
+
+def _count_short(data: Dataset, rows: Array, on_step: OnStep) -> Choice:
+    """Among few rows the tails cannot be checked, and the least difference in scale passes for a factor."""
+    weights = tail_weights(rows, data.deviations, on_step)
+    if memory := noise_memory(rows, data.deviations, weights):
+        rows = forgetful(rows, memory)
+        weights = tail_weights(rows, data.deviations, on_step)
+    count = count_factors(weighted_matrix(rows, data.deviations, weights), len(rows), eigenvalues(data), on_step)
+    return Choice(count, len(rows), weights=np.append([1.0] * bool(memory), weights), memory=memory)

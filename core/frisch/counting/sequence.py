@@ -12,16 +12,17 @@ import numpy as np
 
 from frisch.arrays import Array
 from frisch.results import OnStep, Step
-from frisch.solvers.likelihood import LikelihoodFit, fit_factors, whitened_spectrum
+from frisch.solvers.likelihood import LikelihoodFit, adaptive_floor, fit_factors, whitened_spectrum
 
 # The least variance of a major factor, on the correlation scale: three loadings of 0.32.
 MAJOR_SIZE = 0.3
 # A smaller factor is major too if it is this many times stronger than both the next one and the threshold.
 CLEAR_GAP = 2.0
-# Factors that explain less than one variable's worth, and this many times less than those before, are minor.
+# A trail of factors this many times smaller than those before is minor, but for those with a prominent eigenvalue.
 CLIFF = 2.5
+PROMINENT_EIGENVALUE = 1.3
 _EXACT_GAP = 100.0
-_EXACT_TOLERANCE = 1e-5
+_EXACT_TOLERANCE = 1e-4
 # The 99% and 95% points of the Tracy-Widom laws, for real and for complex data.
 _QUANTILES = {False: (2.023, 0.979), True: (0.478, -0.232)}
 _JUMPS_FROM = 40
@@ -47,18 +48,25 @@ class FactorCount:
     converged: bool
 
 
-def count_factors(matrix: Array, n_samples: float, least_noise: float, on_step: OnStep) -> FactorCount:
-    """`matrix` is a correlation matrix or its thin root. An infinite `n_samples` takes it as exact."""
+def count_factors(matrix: Array, n_samples: float, eigenvalues: Array, on_step: OnStep) -> FactorCount:
+    """`matrix` is a correlation matrix with about these eigenvalues, or its thin root.
+
+    An infinite `n_samples` takes it as exact.
+    """
     n, is_complex = len(matrix), np.iscomplexobj(matrix)
     tested: list[tuple[float, float, float]] = []
     rank, minor_fits, start, converged = 0, 0, None, True
-    tolerance = 1e-4 if n_samples < inf else _EXACT_TOLERANCE / 100
+    tolerance, least_noise = 1e-4, adaptive_floor(matrix, eigenvalues)
+    if n_samples == inf:
+        tolerance, least_noise = _EXACT_TOLERANCE**2 / 10, min(least_noise, _EXACT_TOLERANCE / 10)
     while rank < min(n - 1, n_samples - 2) and minor_fits < _MOST_MINOR_FITS:
         on_step(Step(stage=f"Testing for factor {rank + 1}"))
         fit = fit_factors(matrix, rank, start=start, least_noise=least_noise, tolerance=tolerance, on_step=on_step)
-        converged &= fit.converged
+        # An exact fit that is found stands, whatever became of the fits on the way to it.
+        converged &= fit.converged or bool(minor_fits and n_samples == inf)
         candidates = _candidates(matrix, fit, n_samples)
-        if n < _JUMPS_FROM:
+        # With no sampling error to clear, every misfit looks like a factor, and a jump among those would overshoot.
+        if n < _JUMPS_FROM or (minor_fits and n_samples == inf):
             candidates = candidates[:1]
         elif not minor_fits:
             # An underfitted model understates sizes, so a factor that looks minor gets a fit of its own.
@@ -75,19 +83,20 @@ def count_factors(matrix: Array, n_samples: float, least_noise: float, on_step: 
         for k in range(1, min(rank + 1, len(tested)))
         if strengths[k - 1] >= gap * max(strengths[k], thresholds[k]) and _entries(n - k, is_complex) > n
     ]
-    major = max([_sizeable(sizes[:rank]), *clear])
+    major = max([_sizeable(sizes[:rank], eigenvalues), *clear])
     testable = _entries(n - rank, is_complex) > n and rank < n_samples - 2
     return FactorCount(major, rank, strengths, thresholds, sizes, testable, minor_fits < _MOST_MINOR_FITS, converged)
 
 
-def _sizeable(sizes: Array) -> int:
+def _sizeable(sizes: Array, eigenvalues: Array) -> int:
     """How many factors come before the first small one, or before a cliff with a trail of lesser ones below it.
 
     The first factor towers over the rest wherever factors are correlated, so that is no cliff.
     """
     large = int(np.cumprod(sizes >= MAJOR_SIZE).sum())
-    cliffs = (k for k in range(2, min(large, len(sizes) - 1)) if sizes[k] < min(1, sizes[k - 1] / CLIFF))
-    return next(cliffs, large)
+    cliffs = (k for k in range(2, min(large, len(sizes) - 1)) if sizes[k] < sizes[k - 1] / CLIFF)
+    prominent = int((eigenvalues > PROMINENT_EIGENVALUE).sum())
+    return min(large, max(prominent, next(cliffs, large)))
 
 
 def _candidates(matrix: Array, fit: LikelihoodFit, n_samples: float) -> list[tuple[float, float, float]]:

@@ -26,7 +26,7 @@ class ErrorModel:
 
 
 def error_model(decomposition: Decomposition, is_complex: bool) -> ErrorModel:
-    """Three errors add up: the factors of a row are unknown, and so are a variable's mean and loadings, and its noise."""
+    """Three errors add up: in a row's factors, in a variable's mean and loadings, and in its noise variance."""
     from scipy.special import fdtri, gammaincinv
 
     data, loadings, noise = decomposition.data, decomposition.standardized_loadings, decomposition.standardized_noise

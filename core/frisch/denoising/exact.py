@@ -11,7 +11,7 @@ import numpy as np
 from frisch.arrays import Array, rescaled
 from frisch.dataset import Dataset
 from frisch.decomposition import Decomposition
-from frisch.health import eigenvalues, is_wide, rounding_level, standardized_rows
+from frisch.health import health, is_wide, standardized_rows
 
 _SAME = 1e-7
 
@@ -64,5 +64,4 @@ def free_rows(data: Dataset, missing: Array, seed: int) -> Array:
 
 
 def _span(data: Dataset) -> int:
-    values = eigenvalues(data)
-    return int((values > rounding_level(values)).sum())
+    return data.n_variables - health(data).n_relations

@@ -20,7 +20,7 @@ from frisch.wording import count, listing
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class DenoisingFit(FittedDecomposition):
-    """The columns `left_out` are computed from the others. They add no evidence, and are denoised as their parts are."""
+    """The columns `left_out` are computed from the others. They add no evidence, and follow their parts."""
 
     title: ClassVar[str] = "Maximum-likelihood fit"
 

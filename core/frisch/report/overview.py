@@ -7,7 +7,7 @@ import numpy as np
 from frisch.bootstrap import SET_SAMPLE_SIZE
 from frisch.counting.sequence import MAJOR_SIZE
 from frisch.notes import Note, Remedy
-from frisch.ordinal import is_polychoric, ordinal_note
+from frisch.ordinal import is_polychoric
 from frisch.report.tables import Column, Table
 from frisch.wording import count, listing
 
@@ -35,10 +35,12 @@ def verdict(result: "Overview") -> str:
         text = f"{opening} {count(rank, noun)}{sources}, and so {relations} among the {variables}."
     else:
         text = f"{opening} no {noun}: the {variables} have {'little' if minor else 'nothing detectable'} in common."
-    if minor:
+    if minor and data.n_samples is None:
+        outcome = "A fit good to four digits was found" if counted.complete else "The fit was still not exact"
+        text += f" {outcome} with {count(minor, 'minor factor')} besides."
+    elif minor:
         more = f"{'' if counted.complete else 'At least '}{count(minor, 'minor factor')}"
-        text += f" {more} {'is' if minor == 1 else 'are'} "
-        text += "needed besides for an exact fit." if data.n_samples is None else "also detectable."
+        text += f" {more} {'is' if minor == 1 else 'are'} also detectable."
     elif rank and data.n_samples is not None:
         text += " No more are detectable."
     if result.at_least:
@@ -98,6 +100,9 @@ def notes(result: "Overview") -> tuple[Note, ...]:
     if data.n_samples is None:
         text = "There is no sample size, so the matrix was taken as exact. If it comes from a sample, give its size."
         found.append(Note(text, SET_SAMPLE_SIZE))
+        if result.detectable > result.rank:
+            text = "These relations hold only roughly. Minimum rank proves how few factors can fit the matrix exactly."
+            found.append(Note(text, Remedy("Open Minimum rank", "open", {"analysis": "min_rank"})))
     if not result.converged:
         found.append(Note("A maximum-likelihood fit stopped before it converged."))
     if names := result.left_out:
@@ -117,25 +122,31 @@ def notes(result: "Overview") -> tuple[Note, ...]:
             f"rows were counted as {chosen.effective_rows:,.0f} independent ones."
         )
         found.append(Note(text))
+    if chosen.memory:
+        text = f"The noise carries over from row to row (autocorrelation {chosen.memory:.2f}). The count allows for it."
+        found.append(Note(text))
     if chosen.weights is not None and (far_out := int((chosen.weights < _NOTABLE_WEIGHT).sum())):
         lie = "lies far out, and was" if far_out == 1 else "lie far out, and were"
         furthest = int(chosen.weights.argmin())
         label = data.row_names[furthest] if data.row_names else f"row {furthest + 1}"
         found.append(Note(f"{count(far_out, 'row')} {lie} given less weight in the count. The furthest is {label}."))
-    if ordinal := ordinal_note(data):
-        found.append(ordinal)
     return tuple(found)
 
 
 def _disagreement(result: "Overview") -> Note | None:
-    others = {"Horn's parallel analysis": result.horn, "the plateau of the rank curve": result.plateau}
+    others = {"Horn's parallel analysis": result.horn, "the rank plateau": result.plateau}
     differing = {method: number for method, number in others.items() if number not in (None, result.rank)}
     if not differing or result.choice.noise_free:
         return None
-    text = f"The methods disagree: {listing(f'{method} gives {number}' for method, number in differing.items())}."
+    if len(differing) == 2 and result.horn == result.plateau:
+        text = f"The methods disagree: {listing(differing)} give {result.horn}."
+    else:
+        text = f"The methods disagree: {listing(f'{method} gives {number}' for method, number in differing.items())}."
     if result.horn is not None and result.horn < result.rank:
-        text += " Horn's method often misses weak or correlated factors."
-    return Note(f"{text} Fit each count and see which makes sense.")
+        text += " Horn's often misses weak factors."
+    rival = min(filter(None, differing.values()), key=lambda number: abs(number - result.rank), default=0)
+    fit = Remedy(f"See the fit with {rival}", "open", {"analysis": "fit_rank", "options": {"rank": rival}})
+    return Note(text, fit if rival else None)
 
 
 def tables(result: "Overview") -> list[Table]:
@@ -202,6 +213,8 @@ def methods(result: "Overview") -> str:
     ]
     if result.left_out:
         sentences.append(f"{listing(result.left_out)} depended linearly on other variables, and had no part in this.")
+    if chosen.memory:
+        sentences.append(f"The rows were first whitened by an autoregression with coefficient {chosen.memory:.2f}.")
     if chosen.weights is not None:
         sentences.append("Rows were weighted as in a multivariate t fit with 3 degrees of freedom.")
     if chosen.checks and chosen.checks.serial:

@@ -43,7 +43,7 @@ def scree_chart(data: Dataset, rank: int = 0, detectable: int = 0, horn: Horn | 
     x = Axis("Eigenvalue number" + (f" (first {shown} of {most:,})" if shown < most else ""), integer=True)
     # One huge eigenvalue would flatten the place where the two lines cross.
     y = Axis("Eigenvalue", log=bool(values[0] > 30 * values[min(rank, shown - 1)] and values[-1] > 1e-9))
-    caption = "Horn's parallel analysis keeps the eigenvalues that lie above those of random data."
+    caption = "Horn's analysis keeps the eigenvalues above the dashed line."
     return Chart("scree", "Scree plot", x, y, layers, caption=caption)
 
 
@@ -71,7 +71,7 @@ def _evidence_chart(result: "Overview") -> Chart:
     ]
     layers.append(Rule(y=1, label="threshold", color="noise"))
     axes = Axis("Factor", integer=True), Axis("Strength / threshold", log=True)
-    caption = "Each factor, once those before it are fitted, against the strongest that noise alone would give."
+    caption = "Noise alone would rarely reach the threshold."
     return Chart("evidence", "Evidence for each factor", *axes, layers, caption=caption)
 
 
@@ -81,6 +81,6 @@ def _opinion_chart(result: "Overview") -> Chart:
         Bars([i], [number], horizontal=True, width=0.6, color=_OPINION_COLORS.get(method, "muted"))
         for i, (method, number) in enumerate(zip(methods, numbers, strict=True))
     ]
-    layers.append(Points(numbers, np.arange(len(numbers)), size=1, texts=[str(n) for n in numbers], color="data"))
-    x = Axis("Factors", integer=True, limits=(0, 1.25 * max(*numbers, 1)))
-    return Chart("opinions", "Second opinions", x, Axis(names=methods), layers)
+    names = [f"{method}: {number}" for method, number in zip(methods, numbers, strict=True)]
+    x = Axis("Factors", integer=True, limits=(0, 1.05 * max(*numbers, 1)))
+    return Chart("opinions", "Second opinions", x, Axis(names=names), layers)
