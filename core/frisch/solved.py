@@ -24,10 +24,10 @@ SEE_RANK_MAP = Remedy("Open the Rank map", "open", {"analysis": "rank_map"})
 _LIVE_EIGENVALUES_UP_TO = 300
 
 
-def gap_chart(gaps: Sequence[float]) -> Chart:
+def gap_chart(gaps: Sequence[float], tolerance: float = TOLERANCE) -> Chart:
     layers = [
         Line(np.arange(len(gaps)), np.maximum(gaps, 1e-16), markers=True, label="proved gap"),
-        Rule(y=TOLERANCE, label="tolerance", color="accent"),
+        Rule(y=tolerance, label="tolerance", color="accent"),
     ]
     axes = Axis("Step", integer=True), Axis("Relative gap", log=True)
     caption = "The most by which any split could beat the solver's, at each step."

@@ -19,6 +19,9 @@ from frisch.solvers.standard_form import StandardForm
 from frisch.solvers.step_length import extreme_rates
 
 _RETREATS = 0.8 ** np.arange(20)
+# The predictor only steers, so on large matrices single precision does for it until the path nears its end.
+_ROUGH_FROM = 150
+_ROUGH_DOWN_TO = 1e-3
 
 
 class Point(NamedTuple):
@@ -55,11 +58,17 @@ class PathFollower:
         self._slack_factor, self._multiplier_factor, self.inverse, self._change, self._work = (
             np.empty_like(constant) for _ in range(5)
         )
+        single = np.complex64 if np.iscomplexobj(constant) else np.float32
+        self._rough = np.empty((3, *constant.shape), single) if len(constant) >= _ROUGH_FROM else None
         self._newton = np.empty(constant.shape)
         self.shares = self._first_shares() if start is None else start.shares
         self._move_shares(np.zeros_like(self.shares), 0)
         if start is None:
-            self.multiplier, self.prices = self.inverse.copy(), 1 / self.margins
+            # Centred for Z, and as near to feasible as that allows.
+            loads = form.slack.diagonal(self.inverse)
+            level = float((np.abs(form.linear) / loads).mean()) or 1.0
+            self.multiplier = level * self.inverse
+            self.prices = np.maximum(self._signs * (level * loads - form.linear)[self._limited], 0.3 * level)
         else:
             self.multiplier, self.prices = start.multiplier.copy(), start.prices
         self._change[:] = 0
@@ -92,16 +101,20 @@ class PathFollower:
         ds = self._signs * du[self._limited]
         dy = -y - y / s * ds
         removed = slack.removed(du / 2)
-        slack.times(x, removed, work)
-        np.negative(x, out=change)
-        lapack.add_products(change, work, inverse)
-        lapack.mirror(change)
+        rough, rough_work, rough_inverse = change, work, inverse
+        if self._rough is not None and self.gap > _ROUGH_DOWN_TO:
+            rough, rough_work, rough_inverse = self._rough
+            np.copyto(rough_inverse, inverse)
+        slack.times(x, removed, rough_work)
+        np.negative(x, out=rough)
+        lapack.add_products(rough, rough_work, rough_inverse)
+        lapack.mirror(rough)
         self.pulse()
         least, most = extreme_rates(self._slack_factor, removed, 8)
         # Near the path the relative changes in X and Z add up to -I, so one spectrum gives both lengths.
         primal = 1 / max(1, 1 - 2 * least, -(dy / y).min(initial=0))
         dual = 1 / max(1, 2 * most, -(ds / s).min(initial=0))
-        load_changes = slack.diagonal(change)
+        load_changes = slack.diagonal(rough)
         total = self.overlap + y @ s
         reached = (
             (1 - primal) * self.overlap
@@ -112,7 +125,7 @@ class PathFollower:
         shortest = min(primal, dual)
         target = min(1, max(reached / total, 0) ** max(1, 3 * shortest**2)) * total / (len(x) + len(s))
 
-        slack.times(change, removed, work)
+        slack.times(rough, removed, work)
         pushes = (target - dy * ds) / s
         curvature = 2 * row_products(slack.rows(work), slack.rows(inverse))
         du = lapack.solve(newton, gradient - target * lifted[1].diagonal().real - curvature + self._scatter(pushes))
@@ -143,7 +156,7 @@ class PathFollower:
         if not lapack.cholesky(slack.at(shares, self._work)):
             raise Breakdown
         rate = extreme_rates(self._work, slack.removed(shares + 1), 8)[1]
-        return np.minimum(1 / rate, self.form.upper) / 2
+        return np.minimum(0.8 / rate, self.form.upper / 2)
 
     def _move_shares(self, direction: Array, length: float) -> None:
         for retreat in _RETREATS:
