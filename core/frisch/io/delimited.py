@@ -23,7 +23,6 @@ from frisch.io.separators import SPACES, guess_separator, mend_head, named_separ
 # Up to this many characters, loading pandas would take longer than it saves.
 SMALL = 2**20
 HEAD = 2**16
-BLOCK = 2**22
 _ENCODINGS = ("utf_8", "utf_16", "cp1252")
 _SAMPLED_CELLS = 3000
 
@@ -84,7 +83,7 @@ def delimited(stream: TextIO, size: int, reading: Reading) -> Sheet:
     vocabulary = Vocabulary(reading.decimal(sampled(rows), separator))
     blocks, line_numbers = [vocabulary.block(rows)], [np.array(starts)]
     done, next_line = len(text), len(lines) + 1
-    for text, parsed in _parsed_ahead(stream, min(max(BLOCK, 8000 * width), 4 * BLOCK), separator, vocabulary.decimal):
+    for text, parsed in _parsed_ahead(stream, _block_size(width), separator, vocabulary.decimal):
         reading.step("Reading", min(done / size, 1.0))
         block, numbers, n_lines = _block(text, parsed, separator, vocabulary, next_line, reading)
         blocks.append(block)
@@ -92,6 +91,11 @@ def delimited(stream: TextIO, size: int, reading: Reading) -> Sheet:
         done, next_line = done + len(text), next_line + n_lines
     values = vocabulary.stacked(blocks)
     return Sheet(Grid.of(values, vocabulary, "line", np.concatenate(line_numbers), packed=separator == SPACES))
+
+
+def _block_size(width: int) -> int:
+    """pandas spends time on each column of each block, so wide tables come in larger ones."""
+    return min(max(2**22, 8000 * width), 2**24)
 
 
 def sampled(rows: list[list[Any]]) -> list[str]:
@@ -144,6 +148,8 @@ def _parse(text: str, separator: str, decimal: str | None) -> _Parsed | None:
     import pandas as pd
 
     if "\0" in text or not separator.isascii() or separator == (decimal or "."):
+        return None
+    if any(sign[0] in text and (text.startswith(sign) or f"\n{sign}" in text) for sign in ("# ", "##", "% ", "// ")):
         return None
     try:
         frame = pd.read_csv(

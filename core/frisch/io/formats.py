@@ -45,7 +45,7 @@ def open_sheet(path: Path, reading: Reading) -> Sheet:
     if suffix in FILE_TYPES["NumPy"] or start.startswith(b"\x93NUMPY"):
         with _damage(path, "a NumPy file"):
             return numpy_file(path, reading)
-    if start.startswith(b"MATLAB ") and b"MAT-file" in start or (suffix == ".mat" and b"\0" in start):
+    if (start.startswith(b"MATLAB ") and b"MAT-file" in start) or (suffix == ".mat" and b"\0" in start):
         with _damage(path, "a MATLAB file"):
             return matlab_file(path, reading)
     if suffix in _READSTAT:
@@ -111,7 +111,7 @@ def _statistics_file(path: Path, kind: str, reading: Reading) -> Sheet:
     options = {"output_format": "dict"} | ({"encoding": name} if (name := reading.options["encoding"]) else {})
     about = load(str(path), metadataonly=True, **options)[1]
     reading.require_narrow(sum(kind != "string" for kind in about.readstat_variable_types.values()))
-    vocabulary = Vocabulary(reading.decimal(()))
+    vocabulary = Vocabulary(reading.options["decimal"])
     blocks = [np.array([[vocabulary.word(name) for name in about.column_names]])]
     # A chunk costs as much again as skipping the rows before it, so their number is limited.
     size = max(_CHUNK_CELLS // len(about.column_names), (about.number_rows or 0) // 50, 1)

@@ -127,7 +127,7 @@ def _outlying_codes(column: Array) -> list[tuple[float, bool]]:
                 possible = wrong_sign or gap > spread / 4 or (not whole and code % 1 == 0 and abs(code) in _NINES)
                 certain = certain and (len(rest) > 2 or abs(code) in _NINES or times.sum() > 20)
             elif code == -1:
-                certain, possible = False, least >= 1 and len(rest) > 1 or (least >= 0 and most > 4)
+                certain, possible = False, (least >= 1 and len(rest) > 1) or (least >= 0 and most > 4)
             else:
                 scale = whole and least >= 0 and most <= 7 and times.sum() >= 20
                 far = wrong_sign and gap > spread and times.sum() >= 10
@@ -148,9 +148,7 @@ def complete_rows(values: Array, names: list[str], body: Grid, reading: Reading)
         return slice(None)
     incomplete = gaps.any(axis=1)
     lost, by_column = np.flatnonzero(incomplete), np.count_nonzero(gaps, axis=0)
-    worst = listing(
-        (f"{names[j]} ({by_column[j]:,})" for j in np.argsort(-by_column, kind="stable")[:3] if by_column[j])
-    )
+    worst = listing(f"{names[j]} ({by_column[j]:,})" for j in np.argsort(-by_column, kind="stable")[:3] if by_column[j])
     remedy = reread("Use every pair of values", missing="pairwise")
     left = len(values) - len(lost)
     if left < 2:

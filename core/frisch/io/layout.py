@@ -13,6 +13,7 @@ from frisch.io.reading import OPEN_DIALOG, Reading, reread, shortened
 from frisch.wording import count
 
 _TOP = 200
+_CAPTION = re.compile(r"(?i)(table|tab\.) \d")
 _SUMMARY = re.compile(
     r"(?i)(grand |sub)?(totals?|sums?|summe|gesamt|means?|averages?|avg|median|std\.?( ?dev\w*\.?)?|st\.? ?dev\.?"
     r"|standard deviation|variance|minimum|maximum|count)\s*:?"
@@ -34,77 +35,115 @@ def _numeric_cells(grid: Grid) -> Array:
     """Cells that hold a number, counting those with a unit or the other decimal mark."""
     numeric: Array = grid.kinds == NUMBER
     text = grid.kinds == TEXT
-    numeric[text] = [is_number(word) for word in grid.texts(grid.values[text])]
-    return numeric
+    words = grid.texts(grid.values[text])
+    dressed, lettered = np.zeros_like(text), np.zeros_like(text)
+    dressed[text], lettered[text] = [is_number(word) for word in words], [word[-1].isalpha() for word in words]
+    # Above plain numbers, '1a' is a name.
+    return numeric | (dressed & ~(lettered & (dressed.sum(axis=0) < numeric.sum(axis=0))))
+
+
+@dataclass(frozen=True, eq=False)
+class _Top:
+    """The first rows. The `n` columns that are `measured` hold mostly numbers.
+
+    For each row, `filled` counts its cells, and `covered`, `n_numbers` and `n_words` those in measured columns.
+    """
+
+    grid: Grid
+    words: Array
+    measured: Array
+    n: int
+    filled: Array
+    covered: Array
+    n_numbers: Array
+    n_words: Array
+
+    @classmethod
+    def of(cls, grid: Grid) -> "_Top":
+        grid = grid.take(slice(_TOP))
+        numeric, filled = _numeric_cells(grid), grid.kinds != BLANK
+        numeric[[i for i in range(min(grid.height, 5)) if _CAPTION.match(grid.sentence(i))]] = False
+        words = (grid.kinds == TEXT) & ~numeric
+        measured = words.any(axis=0)
+        if (counts := numeric.sum(axis=1)).any():
+            typical = counts >= np.median(counts[counts > 0]) / 2
+            measured = numeric[typical].sum(axis=0) > words[typical].sum(axis=0)
+        by_row = (cells[:, measured].sum(axis=1) for cells in (filled, numeric, words))
+        return cls(grid, words, measured, int(measured.sum()), filled.sum(axis=1), *by_row)
 
 
 def find_layout(grid: Grid, header: bool | None, reading: Reading) -> Layout:
-    top = grid.take(slice(_TOP))
-    numeric = _numeric_cells(top)
-    words = (top.kinds == TEXT) & ~numeric
-    sample = (
-        numeric.sum(axis=1) >= max(np.median(numeric.sum(axis=1)[numeric.any(axis=1)]) / 2, 1) if numeric.any() else []
-    )
-    measured = numeric[sample].sum(axis=0) > words[sample].sum(axis=0) if numeric.any() else words.any(axis=0)
-    names_row, start = _find_names(top, numeric, words, measured)
+    top = _Top.of(grid)
+    names_row, start = _find_names(top)
     reading.guesses["header"] = names_row is not None
     if header is False and names_row is not None:
         names_row, start = None, names_row
     elif header and names_row is None:
         names_row, start = start, start + 1
     if header is None:
-        _doubt_first_row(top, names_row, start, measured, reading)
+        _doubt_first_row(top.grid, names_row, start, top.measured, reading)
     reading.set_aside(grid, range(start if names_row is None else names_row), "a title")
     if names_row is not None:
         reading.set_aside(grid, range(names_row + 1, start), "units or further headings")
     headings = [""] * grid.width if names_row is None else grid.row(names_row)
-    body = _without_remarks(grid.take(slice(start, None)), headings, measured, reading)
+    body = _without_remarks(grid.take(slice(start, None)), headings, top.measured, reading)
     if not body.height:
         raise InputError("There are names, but no rows of numbers below them.", OPEN_DIALOG)
-    return _lined_up(body, headings, names_row is not None)
+    return _lined_up(body, headings, names_row is not None, reading)
 
 
-def _find_names(top: Grid, numeric: Array, words: Array, measured: Array) -> tuple[int | None, int]:
+def _find_names(top: _Top) -> tuple[int | None, int]:
     """The row of names, if there is one, and the first row of data."""
-    n = int(measured.sum())
-    n_numbers, n_words = numeric[:, measured].sum(axis=1), words[:, measured].sum(axis=1)
-    filled = (top.kinds != BLANK).sum(axis=1)
-    covered = (top.kinds[:, measured] != BLANK).sum(axis=1)
-    whole = np.flatnonzero((n_numbers >= max(n_numbers.max() * 0.75, 1)) & (n_numbers > n_words))
-    first = int(whole[0]) if len(whole) else top.height
-    # A line such as 'Rate,50' above the names is as full as a row of data if there are few variables.
-    wide = [i for i in range(min(first + 8, top.height - 1)) if n_words[i] >= max(n - 1, 1) and not n_numbers[i]]
-    if (
-        wide
-        and wide[-1] > first
-        and words[first : wide[-1], 0].all()
-        and top.row(wide[-1]) != top.row(wide[0]) * (wide[0] < first)
-    ):
-        first = next((int(i) for i in whole if i > wide[-1]), first)
-    if first < top.height - 1 and _numbers_as_names(top, first, words, measured):
-        if not any(covered[i] == n and n_words[i] for i in range(first)):
-            return first, first + 1
-    candidates = [i for i in range(first) if (n_words[i] or _marks_as_names(top, i)) and 2 * filled[i] > n]
+    first = _first_full_row(top)
+    named_above = any(top.covered[i] == top.n and top.n_words[i] for i in range(first))
+    if first < top.grid.height - 1 and not named_above and _numbers_as_names(top.grid, first, top.words, top.measured):
+        return first, first + 1
+    candidates = (_spaced_names if top.grid.packed else _delimited_names)(top, first)
     if not candidates:
-        titles = [i for i in range(first) if (words[i].any() and filled[i] < max(n, 2)) or n_words[i]]
+        titles = [i for i in range(first) if top.n_words[i] or (top.words[i].any() and not top.covered[i])]
+        titles += [i for i in range(first) if _CAPTION.match(top.grid.sentence(i))]
         return None, max(titles, default=-1) + 1
-    # Spaces cut a title into as many cells as it has words, so there the nearest row of the right length counts.
-    usual = int(np.median(filled[first:])) if first < top.height else 0
-    fitting = [i for i in candidates if filled[i] in (usual, usual - 1) and not n_numbers[i]] if top.packed else []
-    most = max(covered[i] for i in candidates)
-    full = fitting or [i for i in candidates if covered[i] == most][-1 if top.packed else 0 :]
-    run = [i for k, i in enumerate(full) if top.lines[full[-1]] - top.lines[i] == len(full) - 1 - k]
-    distinct = [i for i in run if len(set(cells := [cell for cell in top.row(i) if cell])) == len(cells)]
-    chosen = run[-1] if top.packed and not re.search(r"[(\[/%]", top.sentence(run[-1])) else (distinct or run)[0]
+    # Of headings on successive lines, groups come first and repeat themselves, and units come last.
+    lines = top.grid.lines[candidates]
+    run = [row for k, row in enumerate(candidates) if lines[-1] - lines[k] == len(lines) - 1 - k]
+    chosen = next((row for row in run if len(set(filter(None, top.grid.row(row)))) == top.filled[row]), run[0])
     start = chosen + 1
-    while start < first and n_words[start] and not n_numbers[start]:
+    while start < first and top.n_words[start] and not top.n_numbers[start]:
         start += 1
     return chosen, start
 
 
-def _marks_as_names(top: Grid, row: int) -> bool:
-    """R leaves out the name above the labels, so a single name may stand over no numbers."""
-    return bool(row == 0 and top.width == 2 and top.kinds[0].tolist() == [TEXT, BLANK] and top.kinds[1:, 0].all())
+def _first_full_row(top: _Top) -> int:
+    """The first row that has numbers in most columns, or the height if there is none."""
+    grid, n_numbers = top.grid, top.n_numbers
+    full = np.flatnonzero((n_numbers >= max(n_numbers.max() * 0.75, 1)) & (n_numbers > top.n_words))
+    first = int(full[0]) if len(full) else grid.height
+    # With few variables, a line such as 'Rate,50' above the names is as full as a row of data.
+    for i in range(first + 1, min(first + 8, grid.height - 1)):
+        if top.n_words[i] >= max(top.n - 1, 1) and not n_numbers[i] and top.words[first:i, 0].all():
+            later = full[full > i]
+            repeated = grid.row(i) in map(grid.row, range(first))
+            return int(later[0]) if len(later) > i - first and not repeated else first
+    return first
+
+
+def _delimited_names(top: _Top, first: int) -> list[int]:
+    rows = [i for i in range(first) if top.n_words[i] and top.filled[i] >= max(top.n / 2, min(top.n, 2))]
+    lines = top.grid.lines
+    apart = [i for i in rows if top.filled[i] < top.n and i + 1 < len(lines) and lines[i + 1] > lines[i] + 1]
+    return [i for i in rows if top.covered[i] == top.covered[rows].max() and i not in apart]
+
+
+def _spaced_names(top: _Top, first: int) -> list[int]:
+    """Spaces cut a title into as many cells as it has words, so here the nearest row of the right length counts."""
+    rows = [i for i in range(first) if top.words[i].any() and not _CAPTION.match(top.grid.sentence(i))]
+    if first == top.grid.height:
+        return rows[-1:]
+    usual = int(np.median(top.filled[first:]))
+    lengths = (usual, usual - 1) if _are_labels(top.grid.take(slice(first, None))) else (usual,)
+    if fitting := [i for i in rows if top.filled[i] in lengths and top.n_words[i] >= top.n_numbers[i]]:
+        return fitting[-2 if re.search(r"[(\[/%]", top.grid.sentence(fitting[-1])) else -1 :]
+    return [i for i in rows[-1:] if top.filled[i] > usual and top.grid.lines[i] + 1 == top.grid.lines[first]]
 
 
 def _numbers_as_names(top: Grid, row: int, words: Array, measured: Array) -> bool:
@@ -122,7 +161,9 @@ def _numbers_as_names(top: Grid, row: int, words: Array, measured: Array) -> boo
         return True
     fractions = np.isfinite(below) & (below != np.round(below))
     outside = values[0] > 1000 and not (np.abs(below - values) < 100).any()
-    return bool(len(values) > 2 and (fractions.mean() > 0.5 or outside))
+    counts = values[0] in (0, 1) and values[1] == values[0] + 1
+    plainly = counts and (fractions.mean() > 0.1 or len(values) > (4 if values[0] == 0 else 9))
+    return bool(len(values) > 2 and (plainly or fractions.mean() > 0.5 or outside))
 
 
 def _in_steps(values: Array) -> bool:
@@ -206,14 +247,20 @@ def _totals(body: Grid, end: int, measured: Array) -> list[int]:
     return [end - 1] if len(columns) > 2 or (len(columns) == 2 and end > 8) else []
 
 
-def _lined_up(body: Grid, headings: list[str], headed: bool) -> Layout:
+def _lined_up(body: Grid, headings: list[str], headed: bool, reading: Reading) -> Layout:
     """Put each name over its column, and refuse rows whose cells may have slipped."""
     filled = body.kinds != BLANK
     fill = np.count_nonzero(filled, axis=0) if not filled.all() else np.full(body.width, body.height)
     last = int(np.flatnonzero(fill)[-1]) if fill.any() else 0
     n_names = max((j + 1 for j, heading in enumerate(headings) if heading), default=0)
-    if headed and n_names == last and headings[0] and 2 * fill[last] > body.height and _are_labels(body):
-        headings, n_names = ["", *headings[:-1]], n_names + 1
+    if headed and n_names == last and headings[0] and 2 * fill[last] > body.height:
+        first, ends_in_text = body.text(0, 0), body.kinds[0, last] == TEXT
+        if _are_labels(body) and (first == "1" or not (ends_in_text and first.isdigit())):
+            headings, n_names = ["", *headings[:-1]], n_names + 1
+            if first.isdigit() and first != "1":
+                reading.note("There is one name fewer than columns, so the first column is read as row names.")
+        elif ends_in_text:
+            n_names += 1
     usual = int(np.flatnonzero(2 * fill > body.height)[-1]) + 1 if (2 * fill > body.height).any() else last + 1
     width = n_names if headed and not body.packed else usual
     if body.unit != "cell" and last >= width and (headed or body.packed or fill[last] < body.height / 10 + 1):

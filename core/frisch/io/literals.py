@@ -48,6 +48,8 @@ def _cells(row: str) -> list[str]:
     cells = [cell for part in row.split(",") for cell in split([part.replace("\n", " ")], SPACES)[0][0]]
     if "..." in cells:
         raise InputError(_ELIDED)
+    if "-" in cells:
+        raise InputError(f"'{shortened(row.strip())}' has a '-' that belongs to no number. Sums are not worked out.")
     return [repr(parse_number(cell)) if "/" in cell else cell for cell in cells]
 
 

@@ -47,6 +47,7 @@ def read_observations(sheet: Sheet, grid: Grid, reading: Reading) -> Dataset:
     reading.table, reading.headings = body, names
     reading.step("Checking the columns")
     reasons = _reasons(layout, names)
+    _list_columns(names, reasons, [], reading)
     chosen = reading.chosen(names)
     kept = [j for j, reason in enumerate(reasons) if not reason] if chosen is None else chosen
     _list_columns(names, reasons, kept, reading)
@@ -71,7 +72,7 @@ def read_observations(sheet: Sheet, grid: Grid, reading: Reading) -> Dataset:
     if reading.options["missing"] == "pairwise" and np.isnan(values).any():
         return pairwise(values, variables, reading)
     rows = complete_rows(values, variables, body, reading)
-    values = values[rows]
+    values, reading.used_rows = values[rows], rows
     if np.iscomplexobj(values) and not values.imag.any():
         values = values.real
     if reading.options["n_samples"] not in (None, len(values)):

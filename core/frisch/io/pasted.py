@@ -1,6 +1,7 @@
 """A block of numbers from the clipboard, to go into the matrix editor as it stands."""
 
 import io
+import re
 from collections import defaultdict
 from dataclasses import dataclass
 
@@ -9,8 +10,8 @@ import numpy as np
 from frisch.arrays import Array
 from frisch.errors import InputError
 from frisch.io.delimited import delimited
+from frisch.io.framing import undressed
 from frisch.io.grid import BLANK, NUMBER, TEXT, Grid
-from frisch.io.matrices import undressed
 from frisch.io.numbers import parse_number
 from frisch.io.reading import Reading, shortened
 
@@ -31,13 +32,21 @@ def parse_block(text: str) -> Block:
     except InputError:
         if len(text.split()) == 1 and not set(text) & set("[(;") and text.count(",") < 2:
             raise
-    grid = delimited(io.StringIO(text, newline=None), len(text), Reading(defaultdict(lambda: None))).grid
+    reading = Reading(defaultdict(lambda: None, separator="\t" if _is_column(text.strip().splitlines()) else None))
+    grid = delimited(io.StringIO(text, newline=None), len(text), reading).grid
     grid = undressed(grid).grid
     filled = np.flatnonzero((grid.kinds != BLANK).any(axis=1))
     if not (grid.kinds == NUMBER).any():
         raise InputError("There are no numbers to paste.")
     grid = grid.take(slice(filled[0], filled[-1] + 1))
     return _named(grid)
+
+
+def _is_column(cells: list[str]) -> bool:
+    """One column with decimal commas, as a spreadsheet copies it, unless it is a symmetric 2 x 2 matrix."""
+    parts = [cell.split(",") for cell in cells]
+    symmetric = len(parts) == 2 and parts[0][1:] == parts[1][:1]
+    return not symmetric and all(re.fullmatch(r"[-−]?\d+(,\d+)?", cell) for cell in cells)
 
 
 def _named(grid: Grid) -> Block:

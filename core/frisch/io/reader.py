@@ -11,6 +11,7 @@ import numpy as np
 
 from frisch.dataset import Call, Dataset
 from frisch.errors import InputError
+from frisch.io import project
 from frisch.io.delimited import delimited
 from frisch.io.formats import open_sheet
 from frisch.io.gaps import given_codes
@@ -22,7 +23,7 @@ from frisch.io.reading import OPEN_DIALOG, Reading, Sheet
 from frisch.options import Option, defaults, parameters
 from frisch.results import OnStep, ignore_step
 
-PROJECT_SUFFIX = ".frisch"
+_OPENING_OPTIONS = ("sheet", "separator", "decimal", "encoding")
 
 
 def read(
@@ -96,17 +97,21 @@ def _data(reading: Reading) -> Dataset:
     return reading.data
 
 
-def examine(source: Path | str, options: Mapping[str, Any], on_step: OnStep = ignore_step) -> Reading:
-    """All that can be understood of a file or of pasted text, ending in its `data` or an `error`."""
+def examine(
+    source: Path | str, options: Mapping[str, Any], on_step: OnStep = ignore_step, earlier: Reading | None = None
+) -> Reading:
+    """All that can be understood of a file or of pasted text, ending in its `data` or an `error`.
+
+    The cells of an `earlier` reading of the same source are used again if the options leave them the same.
+    """
     reading = Reading(defaults(read), on_step or ignore_step)
     try:
         reading.options = _checked(options)
+        opened = earlier and earlier.opened
+        if opened and all(opened.options[name] == reading.options[name] for name in _OPENING_OPTIONS):
+            reading = replace(opened.fork(), options=reading.options, on_step=reading.on_step)
         reading.step("Reading")
-        if isinstance(source, str):
-            reading.sheet = delimited(io.StringIO(source, newline=None), len(source), reading)
-            data = _understood(reading.sheet, "The text", reading)
-        else:
-            data = _from_file(source.expanduser(), reading)
+        data = _from_text(source, reading) if isinstance(source, str) else _from_file(source.expanduser(), reading)
         reading.data = replace(data, notes=(*data.notes, *reading.notes))
     except InputError as error:
         reading.error = error
@@ -124,13 +129,18 @@ def _checked(options: Mapping[str, Any]) -> dict[str, Any]:
     return {name: parameter.checked(given[name]) for name, parameter in parameters(read).items()}
 
 
+def _from_text(text: str, reading: Reading) -> Dataset:
+    reading.sheet = reading.sheet or delimited(io.StringIO(text, newline=None), len(text), reading)
+    return _understood(reading.sheet, "The text", reading)
+
+
 def _from_file(path: Path, reading: Reading) -> Dataset:
     if path.is_dir():
         raise InputError(f"{path} is a folder. Choose a file in it.")
     try:
-        if path.suffix.lower() == PROJECT_SUFFIX:
+        if path.suffix.lower() == project.SUFFIX:
             return _from_project(path, reading)
-        reading.sheet = open_sheet(path, reading)
+        reading.sheet = reading.sheet or open_sheet(path, reading)
     except FileNotFoundError:
         raise InputError(f"There is no file {path}.") from None
     except OSError as error:
@@ -141,9 +151,7 @@ def _from_file(path: Path, reading: Reading) -> Dataset:
 
 
 def _from_project(path: Path, reading: Reading) -> Dataset:
-    from frisch.io.project import load
-
-    data: Dataset = load(path).selected
+    data = project.load(path, reading.on_step).selected
     if (chosen := reading.chosen(data.names)) is not None:
         data = data.select(chosen)
     if data.observations is None and reading.options["n_samples"] not in (None, data.n_samples):
@@ -152,6 +160,7 @@ def _from_project(path: Path, reading: Reading) -> Dataset:
 
 
 def _understood(sheet: Sheet, what: str, reading: Reading) -> Dataset:
+    reading.opened = reading.fork()
     grid = sheet.grid.trimmed().with_marks(given_codes(reading.options["missing_codes"])[1])
     reading.table = grid
     if not grid.values.size:

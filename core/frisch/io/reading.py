@@ -2,9 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, TypeVar
 
+from frisch.arrays import Array
 from frisch.dataset import MAX_VARIABLES, Dataset, require_few_enough
 from frisch.errors import InputError
 from frisch.io.grid import Grid
@@ -50,7 +51,8 @@ class Reading:
     """Filled in as the work goes, so that the import dialog has something to show even when it ends in `error`.
 
     `options` are the user's, and `guesses` the values used for those left at None. `table` holds the cells that the
-    variables come from, with `headings` above them.
+    variables come from, with `headings` above them, and `used_rows` are those of its rows that the data hold.
+    `opened` is a copy from when the cells had just been read.
     """
 
     options: Mapping[str, Any]
@@ -58,13 +60,18 @@ class Reading:
     guesses: dict[str, Any] = field(default_factory=dict)
     notes: list[Note] = field(default_factory=list)
     sheets: Sequence[str] = ()
+    opened: "Reading | None" = None
     sheet: Sheet | None = None
     table: Grid | None = None
     headings: Sequence[str] = ()
     columns: Sequence[Column] = ()
+    used_rows: Array | slice | None = None
     data: Dataset | None = None
     error: InputError | None = None
     _latest: Step = Step(stage="Reading")
+
+    def fork(self) -> "Reading":
+        return replace(self, guesses=dict(self.guesses), notes=list(self.notes))
 
     def settle(self, option: str, guess: Any) -> Any:
         """The user's choice, or else the guess."""

@@ -107,7 +107,7 @@ def guess_separator(lines: Sequence[str]) -> str:
     sample = sample[:5] + sample[5:][:: max(len(sample) // 25, 1)]
     with_digits = [line for line in sample if re.search(r"\d", line)] or sample
     present = [mark for mark in "\t;|," if 2 * sum(mark in line for line in with_digits) >= len(with_digits)]
-    if not present:
+    if not present or not sample or (present == [","] and all(map(_spaced_decimals, with_digits[-20:][1:] or sample))):
         return SPACES
     trials = {mark: _trial(sample, mark) for mark in (*present, SPACES)}
     spaced_score, spaced_evenly = trials[SPACES]
@@ -118,6 +118,12 @@ def guess_separator(lines: Sequence[str]) -> str:
         if score > 0:
             return SPACES if (aligned or lone) and spaced_evenly and not evenly and spaced_score > 0 else mark
     return max(trials, key=lambda mark: trials[mark][0]) if spaced_score > 0 else present[0]
+
+
+def _spaced_decimals(line: str) -> bool:
+    """Spaces separate the numbers on this line, and each comma is inside one."""
+    cells = _tokens(line)
+    return sum(map(is_number, cells)) > 1 and all(is_number(cell) and cell[-1] != "," for cell in cells if "," in cell)
 
 
 def _trial(lines: Sequence[str], separator: str) -> tuple[int, bool]:

@@ -226,12 +226,19 @@ def resembles_matrix(square: Square) -> bool:
         return False
     corner = np.where(numbers, square.cells.values, 0)[:n, :n]
     below = np.tri(n, k=-1, dtype=bool)
-    emptier, fuller = sorted([numbers[:n, :n][below].mean(), numbers[:n, :n].T[below].mean()])
+    filled = (numbers | (square.cells.kinds == TEXT))[:n, :n]
+    emptier, fuller = sorted([filled[below].mean(), filled.T[below].mean()])
     whole_numbers = np.isfinite(corner).all() and not (corner.real % 1).any()
     unit_diagonal = (corner.diagonal() == 1).sum() >= max(n - 1, 3) and not whole_numbers
     narrowing = (np.diff(numbers.sum(axis=1)) == -1).mean() > 0.7
     mirrored = _mirrored(corner) > 0.6 and (not whole_numbers or _bounded(corner))
-    return bool((emptier < 0.35 and fuller > 0.65 and fuller > emptier + 0.6) or narrowing or unit_diagonal or mirrored)
+    return bool(fuller > emptier + 0.6 or narrowing or unit_diagonal or mirrored)
+
+
+def _misfit(pattern: Array, counts: Array) -> float:
+    """A number is more easily lost than added."""
+    lacking = pattern.sum(axis=1) - counts
+    return float(np.maximum(lacking, -2 * lacking).sum())
 
 
 def fault(square: Square) -> InputError:
@@ -246,13 +253,13 @@ def fault(square: Square) -> InputError:
     if len(words := np.argwhere((cells.kinds == TEXT) & ~(square.bracketed & np.eye(*numbers.shape, dtype=bool)))):
         i, j = words[0]
         return InputError(f"'{shortened(cells.text(i, j))}' in {where(i, j)} is not a number.", AS_OBSERVATIONS)
-    width = len(square.heads) if square.heads and cells.width == n else cells.width
+    width = len(square.heads) if square.heads and n in (cells.width, len(square.heads)) else cells.width
     counts = numbers.sum(axis=1)
     if n > 10 * width or (width != n and (numbers.all() or square.heads)):
         return InputError(
             f"The matrix is not square: it has {count(n, 'row')} and {count(width, 'column')}.", AS_OBSERVATIONS
         )
-    shape, pattern = min(_patterns(n).items(), key=lambda entry: np.abs(entry[1].sum(axis=1) - counts).sum())
+    shape, pattern = min(_patterns(n).items(), key=lambda entry: _misfit(entry[1], counts))
     if not len(wrong := np.flatnonzero(pattern.sum(axis=1) != counts)):
         if shape in ("hollow", "below", "above"):
             return InputError("The diagonal is empty, and the other numbers are not all correlations.", AS_OBSERVATIONS)

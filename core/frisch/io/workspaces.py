@@ -155,10 +155,10 @@ def _named_columns(columns: dict[str, Array]) -> Sheet:
 def _sizes(arrays: dict[str, Array], pattern: re.Pattern[str]) -> set[int]:
     """The counts that arrays with such names give: a whole number its value, and a vector its length."""
     return {
-        int(array.item()) if array.size == 1 else max(array.shape)
+        int(array.item()) if array.size == 1 else array.size
         for name, array in arrays.items()
         if pattern.fullmatch(name) and not re.search(r"(?i)rate|freq", name) and array.dtype.kind in "iuf"
-        if array.size > 1 or float(array.item()).is_integer()
+        if (array.ndim == 1 and array.size > 1) or (array.size == 1 and float(array.item()).is_integer())
     }
 
 
