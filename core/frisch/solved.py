@@ -53,6 +53,18 @@ class SplitStep(Step):
         ]
 
 
+def relative_weights(
+    data: Dataset, scale: str, given: Array | float = 1.0, *, inverse: bool = False
+) -> tuple[Array, float]:
+    """Weights on standardised variables that pose the problem on this scale, the largest 1, and the root of their unit."""
+    roots = np.sqrt(given) * data.deviations ** (0 if scale == "correlation" else -1 if inverse else 1)
+    return (roots / roots.max()) ** 2, float(roots.max())
+
+
+def solver_words(engine: str) -> str:
+    return "CVXPY with SCS" if engine == "cvxpy" else "a primal-dual interior-point method"
+
+
 def live_splits(data: Dataset, on_step: OnStep, noise_of: Callable[[Array], Array] = np.asarray) -> OnStep:
     """Pass the solver's steps on as steps that can be drawn."""
 

@@ -14,7 +14,7 @@ from frisch.notes import Note, Remedy
 from frisch.options import Engine, Problem, Scale, Weights
 from frisch.report.tables import Table
 from frisch.results import PAPER, OnStep, Step, analysis, ignore_step
-from frisch.solved import SolvedDecomposition, live_splits
+from frisch.solved import SolvedDecomposition, live_splits, relative_weights, solver_words
 from frisch.solvers.interior_point import TOLERANCE, Solution, maximize_noise
 from frisch.solvers.optimality import OptimalityCertificate, check_minimum_trace
 from frisch.solvers.standard_form import Program
@@ -70,7 +70,7 @@ class MinimumTrace(SolvedDecomposition):
             "dual": "signal and strictly positive diagonal noise, by way of its inverse P (the dual problem)",
         }[self.options["problem"]]
         target = "E - P, for E the inverse of the noise," if self.options["problem"] == "dual" else "the signal"
-        solver = "CVXPY with SCS" if self.options["engine"] == "cvxpy" else "a primal-dual interior-point method"
+        solver = solver_words(self.options["engine"])
         return (
             f"The {self.options['scale']} matrix was taken as exact and split into {split}. The "
             f"{'' if self.options['weights'] is None else 'weighted '}trace of {target} was minimised by {solver}, to "
@@ -93,9 +93,7 @@ def min_trace(
     dual, signed = problem == "dual", problem != "frisch"
     matrix = -_precision(data) if dual else data.correlation
     given = _given_weights(data, weights)
-    units = data.deviations ** (0 if scale == "correlation" else -1 if dual else 1)
-    roots = np.sqrt(given) * units
-    relative = (roots / roots.max()) ** 2
+    relative, root = relative_weights(data, scale, given, inverse=dual)
     if signed:
         _require_balance(data, relative, given)
 
@@ -115,8 +113,7 @@ def min_trace(
     if negative := [data.names[i] for i in np.flatnonzero(noise < -solution.accuracy)]:
         text = f"The noise variance of {listing(negative)} is negative, which no real noise can have."
         fields["notes"] += (Note(text, _TO_FRISCH),)
-    largest = float(roots.max())
-    objective = float(relative @ (matrix.diagonal().real - solution.noise)) * largest * largest
+    objective = float(relative @ (matrix.diagonal().real - solution.noise)) * root * root
     return MinimumTrace(noise=noise * data.variances, objective=objective, certificate=certificate, **fields)
 
 

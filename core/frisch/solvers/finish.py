@@ -49,13 +49,37 @@ def finish(path: PathFollower, tolerance: float, *, only_if_clear: bool) -> Answ
     if only_if_clear and len(nullities) > 1:
         return None
     for k in sorted(nullities, reverse=True):
-        try:
-            answer = newton(form, path.shares, path.limits_met(), vectors[:, :k], multiplier[:k, :k], path.pulse)
-        except Breakdown:
-            continue
-        if answer and answer.shortfall <= tolerance * form.size(answer.shares):
+        if answer := _attempt(
+            form, path.shares, path.limits_met(), vectors[:, :k], multiplier[:k, :k], tolerance, path.pulse
+        ):
             return answer
     return None
+
+
+def resume(form: StandardForm, last: Answer, tolerance: float) -> Answer | None:
+    """Start from the optimum of a program nearby. This succeeds if the nullity has not changed."""
+    if not last.nullity or last.factor.shape[1] != last.nullity:
+        return None
+    with threads_for(last.nullity):
+        null, sizes, _ = np.linalg.svd(last.factor, full_matrices=False)
+    met = (last.shares >= form.upper) * 1.0 - (last.shares <= form.lower)
+    return _attempt(form, last.shares, met, null, np.diag(sizes**2), tolerance, lambda: None)
+
+
+def _attempt(
+    form: StandardForm,
+    shares: Array,
+    met: Array,
+    null: Array,
+    multiplier: Array,
+    tolerance: float,
+    pulse: Callable[[], None],
+) -> Answer | None:
+    try:
+        answer = _newton(form, shares, met, null, multiplier, pulse)
+    except Breakdown:
+        return None
+    return answer if answer and answer.shortfall <= tolerance * form.size(answer.shares) else None
 
 
 def _lowest_eigenpairs(path: PathFollower) -> tuple[Array, Array]:
@@ -79,7 +103,7 @@ def _lowest_eigenpairs(path: PathFollower) -> tuple[Array, Array]:
     return np.linalg.eigh(slack)
 
 
-def newton(
+def _newton(
     form: StandardForm, shares: Array, met: Array, null: Array, multiplier: Array, pulse: Callable[[], None]
 ) -> Answer | None:
     """`met` guesses the limit that each variable is at: -1 for the lower, 1 for the upper, 0 for neither.

@@ -8,6 +8,7 @@ The solver stops when that bound is within the tolerance of the objective at a f
 """
 
 import math
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -17,10 +18,11 @@ import numpy as np
 
 from frisch.arrays import Array, frozen, hermitian_part, minus_diagonal, squared_norms
 from frisch.errors import InputError
+from frisch.groups import independent_groups
 from frisch.machine import THREADED_FROM, threads_for
 from frisch.results import OnStep, Step, ignore_step
 from frisch.solvers import lapack
-from frisch.solvers.finish import Answer, finish
+from frisch.solvers.finish import Answer, finish, resume
 from frisch.solvers.path_following import Breakdown, PathFollower, Point
 from frisch.solvers.polish import flatten, flattest
 from frisch.solvers.slack import WhitenedSlack
@@ -73,6 +75,19 @@ class SolverStep(Step):
     gaps: tuple[float, ...]
 
 
+@dataclass
+class _Memory:
+    place: Coordinates | None = None
+    answer: Answer | None = None
+
+
+class WarmStart:
+    """Pass one to a series of solves that differ only in weights and quadratic terms. Each starts from the last."""
+
+    def __init__(self) -> None:
+        self.blocks: defaultdict[int, _Memory] = defaultdict(_Memory)
+
+
 Report = Callable[[Array, list[float]], None]
 
 
@@ -85,6 +100,7 @@ def maximize_noise(
     upper: Array | float = np.inf,
     tolerance: float = TOLERANCE,
     verify_rank: bool = True,
+    warm: WarmStart | None = None,
     on_step: OnStep = ignore_step,
 ) -> Solution:
     """Solve the program for a real symmetric or complex Hermitian S, in any units, singular or not.
@@ -94,7 +110,8 @@ def maximize_noise(
     """
     program = Program.of(matrix, weights, quadratic, lower, upper)
     noise = np.where(np.isinf(program.lower), np.minimum(program.upper, 0), program.lower)
-    blocks = _blocks(program.matrix)
+    # Solved apart, groups with no covariance between them each get a scale of their own.
+    blocks = independent_groups(program.matrix)
 
     def report(block: Array, done: int, part: Array, gaps: list[float]) -> None:
         noise[block] = part
@@ -107,20 +124,11 @@ def maximize_noise(
         piece = program if len(blocks) == 1 else program.part(block)
         with threads_for(len(block)):
             told = None if on_step is ignore_step else partial(report, block, done)
-            parts.append(_solve_block(piece, tolerance, verify_rank, told))
+            memory = warm.blocks[done] if warm else _Memory()
+            parts.append(_solve_block(piece, memory, tolerance, verify_rank, told))
         noise[block] = parts[-1].noise
         done += len(block)
     return parts[0] if len(blocks) == 1 else _joined(blocks, parts, noise)
-
-
-def _blocks(matrix: Array) -> list[Array]:
-    """Groups of variables with no covariance between them. Solved apart, each gets a scale of its own."""
-    if matrix[0].all():
-        return [np.arange(len(matrix))]
-    from scipy.sparse.csgraph import connected_components
-
-    count, labels = connected_components(matrix != 0, directed=False)
-    return [np.flatnonzero(labels == label) for label in range(count)]
 
 
 def _joined(blocks: list[Array], parts: list[Solution], noise: Array) -> Solution:
@@ -141,11 +149,15 @@ def _joined(blocks: list[Array], parts: list[Solution], noise: Array) -> Solutio
     )
 
 
-def _solve_block(program: Program, tolerance: float, verify_rank: bool, report: Report | None) -> Solution:
+def _solve_block(
+    program: Program, memory: _Memory, tolerance: float, verify_rank: bool, report: Report | None
+) -> Solution:
     if len(program.matrix) == 1:
         return _solve_single(program)
     for whiten in (False, True):
-        place = coordinates(program, whiten=whiten)
+        if whiten or memory.place is None:
+            memory.place, memory.answer = coordinates(program, whiten=whiten), None
+        place = memory.place
         if not len(place.free):
             value, factor = program.value(place.origin), place.dual_factor(program, np.zeros((0, 0)))
             return Solution(
@@ -159,7 +171,7 @@ def _solve_block(program: Program, tolerance: float, verify_rank: bool, report: 
                 accuracy=0.0,
                 singular=place.rank < len(place.origin),
             )
-        solution = _solve_at(program, place, tolerance, verify_rank, report)
+        solution, memory.answer = _solve_at(program, place, memory.answer, tolerance, verify_rank, report)
         if solution.converged or isinstance(place.slack, WhitenedSlack):
             break
     return solution
@@ -179,21 +191,30 @@ def _solve_single(program: Program) -> Solution:
 
 
 def _solve_at(
-    program: Program, place: Coordinates, tolerance: float, verify_rank: bool, report: Report | None
-) -> Solution:
+    program: Program,
+    place: Coordinates,
+    last: Answer | None,
+    tolerance: float,
+    verify_rank: bool,
+    report: Report | None,
+) -> tuple[Solution, Answer]:
     form, gaps = StandardForm.of(program, place), list[float]()
 
     def show(shares: Array) -> None:
         if report:
             report(place.noise(shares), gaps)
 
-    answer = _unconstrained(form) or _follow(form, tolerance, verify_rank, gaps, show)
+    answer = (
+        _unconstrained(form)
+        or (last and resume(form, last, tolerance))
+        or _follow(form, tolerance, verify_rank, gaps, show)
+    )
     if verify_rank and form.linear.min() < _FAINT:
         answer = _settle_faint(form, answer, tolerance)
     gap = answer.shortfall / form.size(answer.shares)
     noise = place.noise(answer.shares).clip(program.lower, program.upper)
     value = program.value(noise)
-    return Solution(
+    solution = Solution(
         noise=noise,
         dual_factor=place.dual_factor(program, _covering(form, answer) * form.unit**0.5),
         objective=value,
@@ -205,6 +226,7 @@ def _solve_at(
         singular=place.rank < len(noise),
         gaps=(*gaps, gap) if not gaps or gap < gaps[-1] else tuple(gaps),
     )
+    return solution, answer
 
 
 def _covering(form: StandardForm, answer: Answer) -> Array:
@@ -238,7 +260,7 @@ def _follow(
         idle = 0 if path.shortfall < 0.9 * least else idle + 1
         if path.shortfall < least:
             best, least = path.point, path.shortfall
-        if verify_rank and path.gap <= finish_at:
+        if path.gap <= finish_at and (verify_rank or idle):
             if answer := finish(path, tolerance, only_if_clear=path.gap > 10 * TOLERANCE):
                 return answer
             finish_at = path.gap / 3
@@ -259,7 +281,7 @@ def _interior_answer(
     answer = Answer(point.shares, np.triu(point.multiplier).conj().T, shortfall, None, accuracy)
     if not verify_rank:
         return answer
-    shares, nullity = flattest(form.slack, point.shares, form.lower, form.upper, pulse)
+    shares, nullity = flattest(form, point.shares, max(shortfall, tolerance * form.size(point.shares)), pulse)
     return _moved(form, answer, shares, tolerance)._replace(nullity=nullity)
 
 

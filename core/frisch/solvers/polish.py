@@ -7,7 +7,7 @@ import numpy as np
 from frisch.arrays import Array
 from frisch.solvers import lapack
 from frisch.solvers.slack import Slack, diagonal_of, entrywise
-from frisch.solvers.standard_form import Program, coordinates
+from frisch.solvers.standard_form import Program, StandardForm, coordinates
 
 # An optimum's null eigenvalues are found below the first, and polishing them away moves no share more than the second.
 _NEARLY_NULL = 1e-4
@@ -41,15 +41,17 @@ def polish(
 
 
 def flattest(
-    slack: Slack, shares: Array, lower: Array, upper: Array, pulse: Callable[[], None] = lambda: None
+    form: StandardForm, shares: Array, budget: float, pulse: Callable[[], None] = lambda: None
 ) -> tuple[Array, int]:
-    """The largest nullity that a small move makes exact, with the shares that do it."""
+    """The largest nullity that a small move makes exact at a cost of `budget` or less, with the shares that do it."""
+    slack = form.slack
     values = np.linalg.eigvalsh(slack.at(shares))
+    floor = form.value(shares) - budget - slack.rounding * float(np.abs(form.linear).sum())
     best, reached = shares, int((values <= slack.rounding).sum())
     nullity = most = int((values < max(_NEARLY_NULL, slack.rounding)).sum())
     while nullity > reached:
-        flat = flatten(slack, shares, nullity, lower, upper, pulse=pulse)
-        if flat is not None and np.abs(flat - shares).max() < max(_NEARBY, slack.rounding):
+        flat = flatten(slack, shares, nullity, form.lower, form.upper, pulse=pulse)
+        if flat is not None and np.abs(flat - shares).max() < _NEARBY and form.value(flat) >= floor:
             best, reached = flat, nullity
         else:
             most = nullity - 1

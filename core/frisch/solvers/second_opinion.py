@@ -29,7 +29,7 @@ def as_solution(program: Program, reference: "Reference") -> Solution:
         overlap = float(np.vdot(factor, program.matrix @ factor).real - loads @ noise)
         shortfall = form.unit * form.shortfall(shares, loads[place.free] * place.room / form.unit, overlap / form.unit)
         gap = abs(shortfall) / form.unit / form.size(shares)
-        nullity = flattest(form.slack, shares, form.lower, form.upper)[1]
+        nullity = flattest(form, shares, _ACCEPTED_GAP * form.size(shares))[1]
     return Solution(
         noise=noise,
         dual_factor=factor,

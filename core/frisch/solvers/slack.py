@@ -58,6 +58,10 @@ class Slack:
         """The diagonal of G @ matrix @ G*."""
         return matrix.diagonal().real.copy()
 
+    def equal_limit(self) -> float:
+        """The largest share that every variable can have at once."""
+        return float(np.linalg.eigvalsh(self.constant)[0])
+
 
 @dataclass(frozen=True, eq=False)
 class WhitenedSlack(Slack):
@@ -82,6 +86,9 @@ class WhitenedSlack(Slack):
 
     def diagonal(self, matrix: Array) -> Array:
         return row_products(self.rows(matrix), self.directions)
+
+    def equal_limit(self) -> float:
+        return 1 / float(np.linalg.eigvalsh(self.removed(np.ones(len(self.directions))))[-1])
 
 
 def entrywise(left: Array, right: Array, out: Array | None = None) -> Array:

@@ -1,0 +1,178 @@
+"""The estimator that is best against the worst split, and how it changes with the trace penalty: section 8.
+
+On standardised variables, with P the (pseudo-)inverse of the covariance S, the gain of a noise D is K = I - D P. If the
+true noise is diag(t), the weighted squared error of K x is
+
+    sum of w_i (P_ii d_i^2 + t_i (1 - 2 P_ii d_i)).
+
+That is linear in t, so its worst case over all splits of S is one more noise program.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from frisch.arrays import Array
+from frisch.dataset import Dataset
+from frisch.health import once_per_dataset
+from frisch.report.charts import Axis, Chart, Layer, Line, Rule
+from frisch.report.tables import Column, Table
+from frisch.results import OnStep, Step, ignore_step
+from frisch.solved import relative_weights
+from frisch.solvers.interior_point import Solution, WarmStart, maximize_noise
+from frisch.solvers.standard_form import Program, coordinates
+
+LARGEST_LAM = 20.0
+PATH_POINTS = 50
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class LambdaPath(Step):
+    """For each lambda: the signal's rank, the error if that split is the true one, and the standardised noise.
+
+    While it is being traced, it holds the lambdas done so far.
+    """
+
+    lams: Array
+    ranks: Array
+    losses: Array
+    noise: Array
+    converged: bool
+    singular_lam: float
+    chosen: float | None = None
+
+    def charts(self) -> Sequence[Chart]:
+        marks: list[Layer] = []
+        if 0 <= self.singular_lam <= self.lams.max(initial=0):
+            marks.append(Rule(x=self.singular_lam, label="signal turns singular", color="muted"))
+        if self.chosen is not None:
+            marks.append(Rule(x=self.chosen, label="chosen", color="accent"))
+        curves = (
+            ("rank", "Factors", Axis("Rank of the signal", integer=True), Line(self.lams, self.ranks, markers=True)),
+            ("loss", "Error if that split is true", Axis("Squared error"), Line(self.lams, self.losses, color="data")),
+            ("noise", "Noise", Axis("Mean share of variance"), Line(self.lams, self.noise.mean(axis=1), color="noise")),
+        )
+        x = Axis("Trace penalty λ")
+        return [Chart(f"path-{key}", title, x, y, [line, *marks], 1 / 3) for key, title, y, line in curves]
+
+    def tables(self) -> Sequence[Table]:
+        columns = [
+            Column("Trace penalty λ", self.lams),
+            Column("Rank", self.ranks),
+            Column("Error if that split is true", self.losses),
+            Column("Mean noise share", self.noise.mean(axis=1)),
+        ]
+        return [Table("Path over the trace penalty", columns)]
+
+
+@dataclass(frozen=True, eq=False)
+class Baselines:
+    """Worst-case losses of the estimators that the min-max one is compared with."""
+
+    min_trace: float
+    no_denoising: float
+    converged: bool
+
+
+@dataclass(eq=False)
+class Estimators:
+    """The gains of one matrix on one scale. Losses are on that scale.
+
+    `precisions` is diag(P), and 0 for a variable in an exact relation, which has no noise in any split.
+    """
+
+    matrix: Array
+    weights: Array
+    root_unit: float
+    precisions: Array
+    singular_lam: float
+    _baselines: Baselines | None = field(default=None, init=False)
+    _path: LambdaPath | None = field(default=None, init=False)
+
+    def program(self, lam: float) -> Program:
+        """(8.13), divided by 1 + lam."""
+        return Program.of(self.matrix, self.weights, 2 * self.weights * self.precisions / (1 + lam), 0.0, np.inf)
+
+    def solve(self, lam: float, on_step: OnStep = ignore_step, warm: WarmStart | None = None) -> Solution:
+        quadratic = self.program(lam).quadratic
+        return maximize_noise(self.matrix, self.weights, quadratic=quadratic, warm=warm, on_step=on_step)
+
+    def loss(self, noise: Array, true_noise: Array) -> float:
+        errors = self.precisions * noise**2 + true_noise * (1 - 2 * self.precisions * noise)
+        return self.on_scale(float(self.weights @ errors))
+
+    def on_scale(self, value: float) -> float:
+        return value * self.root_unit * self.root_unit
+
+    def worst_case(self, noise: Array, on_step: OnStep = ignore_step) -> tuple[float, bool]:
+        """The loss of this noise's gain under the worst split, and whether that split was found to the tolerance."""
+        harm = self.weights * (1 - 2 * self.precisions * noise)
+        if not (harmful := harm > 1e-12 * self.weights).any():
+            return self.loss(noise, 0 * noise), True
+        # Noise that lowers the loss is left out of the worst split, which stays feasible without it.
+        worst = maximize_noise(self.matrix, harm * harmful, on_step=on_step)
+        return self.loss(noise, worst.noise * harmful), worst.converged
+
+    def baselines(self, on_step: OnStep = ignore_step) -> Baselines:
+        if self._baselines is None:
+            least = maximize_noise(self.matrix, self.weights, on_step=on_step)
+            loss, converged = self.worst_case(least.noise, on_step)
+            # With K = I the loss is the noise itself, and the split of least trace has the most.
+            self._baselines = Baselines(loss, self.on_scale(least.objective), converged and least.converged)
+        return self._baselines
+
+    def path(self, on_step: OnStep = ignore_step) -> LambdaPath:
+        """Traced once, on a grid from 0 to LARGEST_LAM that is even in log(1 + lam)."""
+        if self._path is None:
+            self._path = self.trace(np.geomspace(1, 1 + LARGEST_LAM, PATH_POINTS) - 1, on_step)
+        return self._path
+
+    def trace(self, lams: Array, on_step: OnStep = ignore_step) -> LambdaPath:
+        """Each solve starts from the one before, so `lams` should be in order."""
+        so_far = LambdaPath(
+            stage="Tracing the path over λ",
+            fraction=0.0,
+            lams=lams[:0],
+            ranks=np.zeros(0, int),
+            losses=np.zeros(0),
+            noise=np.zeros((0, len(self.matrix))),
+            converged=True,
+            singular_lam=self.singular_lam,
+        )
+
+        def repeat(step: Step) -> None:
+            on_step(so_far)
+
+        warm = WarmStart()
+        for done, lam in enumerate(lams, 1):
+            solution = self.solve(lam, repeat, warm)
+            so_far = replace(
+                so_far,
+                fraction=done / len(lams),
+                lams=lams[:done],
+                ranks=np.append(so_far.ranks, solution.rank or 0),
+                losses=np.append(so_far.losses, self.loss(solution.noise, solution.noise)),
+                noise=np.vstack([so_far.noise, solution.noise]),
+                converged=so_far.converged and solution.converged,
+            )
+            on_step(so_far)
+        return so_far
+
+
+def estimators(data: Dataset, scale: str = "correlation") -> Estimators:
+    """The same object for the same data and scale, so that what does not depend on lambda is computed once."""
+    return _on_each_scale(data)[scale]
+
+
+@once_per_dataset
+def _on_each_scale(data: Dataset) -> dict[str, Estimators]:
+    place = coordinates(Program.of(data.correlation, 1.0, None, 0.0, np.inf))
+    precisions = np.zeros(data.n_variables)
+    precisions[place.free] = 1 / place.room
+    # Proposition 21: until the signal loses rank, every variable has the share (1 + lam) / 2.
+    singular_lam = 2 * place.slack.equal_limit() - 1 if len(place.free) else np.inf
+    return {
+        scale: Estimators(data.correlation, *relative_weights(data, scale), precisions, singular_lam)
+        for scale in ("correlation", "covariance")
+    }
