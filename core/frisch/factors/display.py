@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 # Wide data are fitted without any n x n matrix, and none is made for display past this size.
 _RESIDUALS_UP_TO = 1000
+_LISTED_UP_TO = 40
+_SHORT = 8
 
 
 def tables(fit: "FactorFit") -> list[Table]:
@@ -44,9 +46,9 @@ def tables(fit: "FactorFit") -> list[Table]:
 
 def charts(fit: "FactorFit") -> list[Chart]:
     found = [_loadings_chart(fit)] if fit.rank else []
+    found.append(_shares_chart(fit))
     if fit.intervals:
         found.append(noise_chart(fit.data, fit.standardized_noise, fit.intervals.standardized_noise))
-    found.append(_shares_chart(fit))
     if _is_oblique(fit):
         factors = Axis("Factor", names=[str(k + 1) for k in range(fit.rank)])
         cells = Cells(fit.factor_correlations, limits=(-1, 1), label="correlation")
@@ -55,7 +57,7 @@ def charts(fit: "FactorFit") -> list[Chart]:
         order = _order(fit)
         variables = Axis(names=[fit.names[i] for i in order])
         residuals = minus_diagonal(fit.residuals[np.ix_(order, order)], np.nan)
-        size = max(0.1, float(np.nanmax(np.abs(residuals))))
+        size = max(0.1, float(np.ceil(20 * np.nanmax(np.abs(residuals))) / 20))
         cells = Cells(residuals, limits=(-size, size), label="residual")
         found.append(Chart("residuals", "Correlations left unexplained", variables, variables, [cells]))
         found.append(splits.eigenvalue_chart(fit.data, fit.signal_eigenvalues, fit.rank))
@@ -135,6 +137,7 @@ def _communalities(fit: "FactorFit") -> Table:
         columns += [Column("Share, 95% low", low, ".3f"), Column("Share, 95% high", high, ".3f")]
     columns.append(Column("Noise variance", fit.noise))
     if fit.intervals:
+        caption += " Minimum rank's intervals lie too low unless there are many rows." * (fit.method == "min_rank")
         low, high = fit.intervals.noise
         columns += [Column("Variance, 95% low", low), Column("Variance, 95% high", high)]
     if fit.data.truth:
@@ -191,11 +194,16 @@ def _facts(fit: "FactorFit") -> Iterator[tuple[str, Any]]:
 
 
 def _loadings_chart(fit: "FactorFit") -> Chart:
-    order = _order(fit)
-    size = max(1.0, float(np.abs(fit.pattern).max()))
-    cells = Cells(_shown_pattern(fit)[order].T, limits=(-size, size), label="loading")
-    axes = Axis(names=[fit.names[i] for i in order]), Axis(names=_labels(fit))
-    return Chart("loadings", f"Loadings, {_loadings_words(fit)}", *axes, [cells], width=1)
+    order, title = _order(fit), f"Loadings, {_loadings_words(fit)}"
+    shown, size = _shown_pattern(fit)[order], max(1.0, float(np.abs(fit.pattern).max()))
+    variables = Axis(names=[fit.names[i] for i in order])
+    # Across the page, many short names fit. Long ones can be read only down its side.
+    if len(order) <= _LISTED_UP_TO and (len(order) <= _SHORT or max(map(len, fit.names)) > _SHORT):
+        factors = Axis("Factor", names=[str(k + 1) for k in range(fit.rank)])
+        cells = Cells(shown, limits=(-size, size), label="loading")
+        return Chart("loadings", title, factors, variables, [cells], width=1 / 2 if fit.rank <= 7 else 1)
+    cells = Cells(shown.T, limits=(-size, size), label="loading")
+    return Chart("loadings", title, variables, Axis(names=_labels(fit)), [cells], width=1)
 
 
 def _shares_chart(fit: "FactorFit") -> Chart:

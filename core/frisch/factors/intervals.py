@@ -77,4 +77,4 @@ def noise_chart(data: Dataset, noise: Array, limits: Array) -> Chart:
         true = data.truth.noise / data.variances
         layers.append(Points(positions, true, shape="diamond", size=5, label="truth", color="truth"))
     axes = Axis("Variable", names=data.names), Axis("Noise share (uniqueness)")
-    return Chart("noise intervals", "Noise, with bootstrap intervals", *axes, layers, width=1)
+    return Chart("noise intervals", "Noise, with bootstrap intervals", *axes, layers)

@@ -1,5 +1,6 @@
 """Reliability in sentences: its verdict, notes and methods."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 from frisch.bootstrap import SET_SAMPLE_SIZE, resampling_words
@@ -42,8 +43,9 @@ def _one_scale(data: Dataset, scale: ScaleReliability) -> str:
     if data.n_samples is not None and data.n_samples <= len(scale.items):
         return f"For {total}, {others}. With so few rows the greatest lower bound is always 1, and says nothing."
     if scale.corrected_glb is None or scale.glb_interval is None:
+        least = math.floor(1000 * scale.glb + 1e-6) / 1000
         return (
-            f"Taking this covariance as exact, the reliability of {total} is at least {scale.glb:.3f}, the greatest "
+            f"Taking this covariance as exact, the reliability of {total} is at least {least:.3f}, the greatest "
             f"lower bound; {others}."
         )
     low, high = scale.glb_interval

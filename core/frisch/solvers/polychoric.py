@@ -26,7 +26,10 @@ _RULES = [(top, *np.polynomial.legendre.leggauss(size)) for top, size in ((0.4, 
 def latent_correlations(rows: Array, on_step: OnStep) -> Array:
     """An item with only one category is uncorrelated with the rest."""
     n = rows.shape[1]
-    codes = np.array([np.searchsorted(np.unique(column), column) for column in rows.T], dtype=np.uint8)
+    codes = np.empty(rows.shape[::-1], np.uint8)
+    for item, column in zip(codes, map(np.ascontiguousarray, rows.T), strict=True):
+        on_step(Step(stage="Polychoric correlations", fraction=0))
+        item[:] = np.searchsorted(np.unique(column), column)
     sizes = codes.max(axis=1) + 1
     width = max(int(sizes.max()), 2)
     margins = np.array([np.bincount(item, minlength=width) for item in codes]) / len(rows)

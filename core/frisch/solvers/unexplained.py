@@ -16,7 +16,7 @@ from frisch.arrays import Array, column_signs, minus_diagonal, squared_norms
 from frisch.certificates.subject import Subject
 from frisch.progress import repeating
 from frisch.results import OnStep, Step, ignore_step
-from frisch.solvers.interior_point import maximize_noise
+from frisch.solvers.interior_point import WarmStart, maximize_noise
 
 MAX_ROUNDS = 200
 TOLERANCE = 1e-8
@@ -64,13 +64,15 @@ def descend(
     correlation: Array, rank: int, slopes: Array, tolerance: float, on_step: OnStep = ignore_step
 ) -> UnexplainedFit:
     """Rounds of weighted minimum trace from these slopes, until one gains less than `tolerance` of the noise."""
-    best = None
+    best, warm = None, WarmStart()
     for _ in range(MAX_ROUNDS):
         so_far = "" if best is None else f": {best.unexplained:.6g}"
         report = repeating(Step(stage=f"Lowering the unexplained variance{so_far}"), on_step)
         weights = np.maximum(slopes, 1e-9)
         finish = tolerance <= TOLERANCE
-        solution = maximize_noise(correlation, weights, tolerance=tolerance, verify_rank=finish, on_step=report)
+        solution = maximize_noise(
+            correlation, weights, tolerance=tolerance, verify_rank=finish, warm=warm, on_step=report
+        )
         fit = _at(correlation, rank, solution.noise, solution.converged)
         if best is not None and best.unexplained - fit.unexplained <= _negligible(fit, tolerance):
             return min(fit, best, key=lambda each: each.unexplained)
