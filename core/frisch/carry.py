@@ -11,6 +11,8 @@ from frisch.project import Selection
 Options = Mapping[str, Mapping[str, Any]]
 # The options that hold a number for each ticked variable. A newcomer gets 1.
 _PER_VARIABLE = ("weights", "mix")
+# The options that map names of variables to values.
+_BY_NAME = ("caps", "reliabilities")
 
 
 def carried_options(options: Options, before: Selection, after: Selection) -> dict[str, dict[str, Any]]:
@@ -45,8 +47,8 @@ class _Move:
             return self._name(value) or parameter.default
         if parameter.kind == "variables" and isinstance(value, list):
             return self._names(value) or parameter.default
-        if parameter.name == "caps" and isinstance(value, Mapping):
-            return {name: cap for key, cap in value.items() if (name := self._name(key))} or parameter.default
+        if parameter.name in _BY_NAME and isinstance(value, Mapping):
+            return {name: entry for key, entry in value.items() if (name := self._name(key))} or parameter.default
         if parameter.name == "scales" and isinstance(value, list) and all(isinstance(scale, dict) for scale in value):
             scales = [s | {key: self._names(s[key]) for key in ("items", "reverse") if key in s} for s in value]
             return [scale for scale in scales if scale.get("items", True)] or parameter.default

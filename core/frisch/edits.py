@@ -203,6 +203,8 @@ def without_remedies(notes: Iterable[Note], *actions: str) -> tuple[Note, ...]:
 
 
 def _by_hand(data: Dataset, matrix: Array) -> Dataset:
+    if data.matrix is None and not np.isfinite(data.covariance).all():
+        raise InputError("These observations are too large for their covariance to be held. Change their unit.")
     edited = with_matrix(data, matrix)
     return edited if EDITED in edited.notes else replace(edited, notes=(*edited.notes, EDITED))
 

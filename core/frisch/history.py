@@ -61,7 +61,7 @@ class Memento:
         return state, Memento.of(current, state, self.cells)
 
     def _patched(self, bare: Dataset, current: Dataset) -> Dataset:
-        assert self.cells is not None
+        assert self.cells is not None and self.values is not None
         if not self.cells.size:
             return replace(bare, matrix=current.matrix)
         matrix = current.covariance.copy()

@@ -1,9 +1,19 @@
 """A tinted grid of numbers that is as quick with a million rows as with three, and copies blocks."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QEvent, QItemSelectionModel, QModelIndex, QPoint, Qt, Signal
+from PySide6.QtCore import (
+    QAbstractTableModel,
+    QEvent,
+    QItemSelectionModel,
+    QItemSelectionRange,
+    QModelIndex,
+    QPoint,
+    Qt,
+    Signal,
+)
 from PySide6.QtGui import QColor, QGuiApplication, QKeyEvent, QKeySequence, QPainter, QPaintEvent, QPalette, QPen
 from PySide6.QtWidgets import (
     QAbstractItemDelegate,
@@ -96,7 +106,7 @@ class CellPainter(QStyledItemDelegate):
         impossible = abs(tint) > 1 + 1e-9
         painter.save()
         painter.fillRect(rect, palette.base())
-        if tint and not dimmed:
+        if abs(tint) > 0 and not dimmed:
             color = QColor(colors.diverging[1 if tint < 0 else -2])
             color.setAlphaF(0.8 * min(abs(tint), 1))
             painter.fillRect(rect, color)
@@ -122,7 +132,8 @@ class Grid(QTableView):
     refused = Signal(object)
 
     def __init__(self, name: str) -> None:
-        super().__init__(wordWrap=False, tabKeyNavigation=False)
+        super().__init__(wordWrap=False)
+        self.setTabKeyNavigation(False)
         self.setAccessibleName(name)
         self._model, self._copier = SheetModel(self), Worker(self)
         self.setModel(self._model)
@@ -158,7 +169,7 @@ class Grid(QTableView):
 
     def selected_block(self) -> tuple[slice, slice]:
         """The rows and columns that are selected, or all of them."""
-        if not (blocks := list(self.selectionModel().selection())):
+        if not (blocks := selected_ranges(self)):
             return slice(0, self.sheet.n_rows), slice(0, len(self.sheet.names))
         return (
             slice(min(block.top() for block in blocks), max(block.bottom() for block in blocks) + 1),
@@ -184,7 +195,7 @@ class Grid(QTableView):
     def fill_menu(self, menu: QMenu) -> None:
         for style, label in COPY_STYLES.items():
             keys = keys_text(QKeySequence.StandardKey.Copy) if style == "spreadsheet" else ""
-            menu.addAction(label + keys, lambda style=style: self.copy(style))
+            menu.addAction(label + keys, partial(self.copy, style))
 
     def key_action(self, event: QKeyEvent) -> Callable[[], None] | None:
         """What a key does here, ahead of any shortcut of the window's."""
@@ -226,6 +237,12 @@ class Grid(QTableView):
         )
         if sheet.values is not None and width != self.horizontalHeader().defaultSectionSize():
             self.horizontalHeader().setDefaultSectionSize(width)
+
+
+def selected_ranges(view: QAbstractItemView) -> list[QItemSelectionRange]:
+    """Never the cells one by one, of which there may be millions."""
+    selection = view.selectionModel().selection()
+    return [selection.at(i) for i in range(selection.count())]
 
 
 def finish_typing(view: QAbstractItemView) -> None:

@@ -41,11 +41,11 @@ class NewMatrixDialog(QDialog):
         self._progress.hide()
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
         self.create_button = buttons.addButton("Create", QDialogButtonBox.ButtonRole.AcceptRole)
-        self.create_button.setDefault(True)
         buttons.accepted.connect(self._create)
         buttons.rejected.connect(self.reject)
         self.finished.connect(self._worker.cancel)
         self.setLayout(column(self.tabs, self.refusal, self._progress, buttons, margin=12, spacing=10))
+        self.create_button.setDefault(True)
         self.resize(760, 460)
         self.size_box.setFocus()
         self.size_box.selectAll()
@@ -60,6 +60,8 @@ class NewMatrixDialog(QDialog):
 
     def _make_examples(self) -> QWidget:
         self.examples, self.caption, self._preview = QListWidget(), plain_label(), Grid("The example's matrix")
+        self._preview.setEditTriggers(Grid.EditTrigger.NoEditTriggers)
+        self.examples.setSpacing(2)
         self.examples.setAccessibleName("Examples")
         self.examples.addItems([EXAMPLES[name].title for name in _SMALL])
         self.examples.setFixedWidth(self.examples.sizeHintForColumn(0) + 24)
@@ -85,7 +87,6 @@ class NewMatrixDialog(QDialog):
         self._preview.show_sheet(
             MatrixSheet(names=data.names, n_rows=data.n_variables, row_names=data.names, values=data.covariance)
         )
-        self._preview.setEditTriggers(Grid.EditTrigger.NoEditTriggers)
         self._preview.clearSelection()
 
     def _create(self) -> None:

@@ -1,9 +1,12 @@
 """The Data page."""
 
+from functools import partial
+
 from PySide6.QtCore import QModelIndex, QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QMenu, QPushButton, QSpinBox, QSplitter, QStackedLayout, QStackedWidget, QTabBar, QWidget
 
 from frisch import edits
+from frisch.report.blocks import Style
 from frisch_gui.document import Document
 from frisch_gui.editor.grid import COPY_STYLES, Grid
 from frisch_gui.editor.health_line import HealthLine
@@ -75,7 +78,8 @@ class DataPage(QWidget):
         self.tabs.addTab("Matrix")
         self.tabs.addTab("Observations")
         self.tabs.currentChanged.connect(self._follow)
-        self.sample_size = QSpinBox(minimum=_UNKNOWN, maximum=_LARGEST, specialValueText="unknown")
+        self.sample_size = QSpinBox(minimum=_UNKNOWN, maximum=_LARGEST)
+        self.sample_size.setSpecialValueText("unknown")
         self.sample_size.setKeyboardTracking(False)
         self.sample_size.setAccessibleName("Sample size")
         self.sample_size.setButtonSymbols(QSpinBox.ButtonSymbols.NoButtons)
@@ -85,7 +89,7 @@ class DataPage(QWidget):
         self.copy_button = QPushButton("Copy all", autoDefault=False)
         menu = QMenu(self.copy_button)
         for style, text in COPY_STYLES.items():
-            menu.addAction(text, lambda style=style: self.grid.copy(style, everything=True))
+            menu.addAction(text, partial(self._copy_all, style))
         self.copy_button.setMenu(menu)
         self.paste_button = button(
             "Paste", self.matrix.paste, "Paste a block from a spreadsheet, MATLAB, R or NumPy at the selected cell."
@@ -111,6 +115,9 @@ class DataPage(QWidget):
         hint = "Type in any cell, and its mirror cell follows. Blue is positive and orange negative."
         hint += " An edit sets the observations aside; Undo brings them back." * has_rows
         self._hint.setText(hint if on_matrix else "Blue is above a variable's mean, and orange below it.")
+
+    def _copy_all(self, style: Style) -> None:
+        self.grid.copy(style, everything=True)
 
     def _set_sample_size(self, value: int) -> None:
         size = None if value == _UNKNOWN else value

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QGridLayout, QListView, QWidget
 from frisch import edits
 from frisch.project import Selection
 from frisch_gui.document import Document
-from frisch_gui.editor.grid import finish_typing
+from frisch_gui.editor.grid import finish_typing, selected_ranges
 from frisch_gui.table_view import Index
 from frisch_gui.widgets import button, column, plain_label, tooltip
 
@@ -78,7 +78,7 @@ class VariableList(QListView):
         return self._model.names
 
     def chosen(self) -> list[str]:
-        spans = sorted((span.top(), span.bottom() + 1) for span in self.selectionModel().selection())
+        spans = sorted((span.top(), span.bottom() + 1) for span in selected_ranges(self))
         return [name for start, stop in spans for name in self.names[start:stop]]
 
     def tick(self, names: Sequence[str], ticked: bool) -> None:
@@ -170,7 +170,8 @@ class VariablePane(QWidget):
             "add": button("Add", view.add, "Add a variable of variance 1, unrelated to the rest."),
             "remove": button("Remove", view.remove, "Remove the selected variables. To leave one out, untick it."),
         }
-        buttons = QGridLayout(spacing=4)
+        buttons = QGridLayout()
+        buttons.setSpacing(4)
         for place, made in enumerate(self.buttons.values()):
             buttons.addWidget(made, *divmod(place, 2))
         hint = plain_label("Ticked ones are analysed. Double-click to rename.", muted=True, size=0.9)

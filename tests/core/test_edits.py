@@ -149,6 +149,7 @@ def test_refusals(abc, rows):
         "must stay": lambda: edits.remove_variables(abc, "abc"),
         "number of rows": lambda: edits.set_sample_size(rows, 99),
         "2 or more": lambda: edits.set_sample_size(abc, 1),
+        "too large": lambda: edits.add_variables(Selection(Dataset.from_observations([[1e200], [-1e200]]))),
         "at most": lambda: edits.blank(10_001),
     }.items():
         with pytest.raises(InputError, match=words):

@@ -181,6 +181,18 @@ def test_a_save_that_fails_halfway_leaves_the_old_file_and_nothing_else(path, er
     assert path.read_bytes() == before and list(path.parent.iterdir()) == [path]
 
 
+def test_a_write_that_the_system_cuts_short_leaves_the_old_file(path):
+    resource = pytest.importorskip("resource")
+    before, limits = path.read_bytes(), resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (2**21, limits[1]))
+    try:
+        with pytest.raises(InputError, match="Could not write"):
+            save(Project(Selection(frisch.simulate(20, 2, 20_000))), path)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert path.read_bytes() == before and list(path.parent.iterdir()) == [path]
+
+
 SAVE_FOR_EVER = """
 import sys, frisch
 from frisch.io.project import Project, Selection, save

@@ -269,3 +269,9 @@ def test_a_copy_that_cannot_be_written_is_reported_once(driver, home):
     pause(60)
     driver.settle()
     assert not boxes(driver)
+
+
+def test_reopening_the_open_project_and_saving_first_shows_what_was_saved(driver, path):
+    driver.window.opener.open_file(path)
+    answer(driver, "Save")
+    assert saved(path) == driver.document.selection.data.covariance[0, 1] == 0.5

@@ -16,8 +16,8 @@ Style = Literal["spreadsheet", "labelled", "matlab", "r", "numpy"]
 
 def number_text(value: complex, unit: str = "i") -> str:
     """The shortest text that reads back as the same number."""
-    real, imaginary = (text.removesuffix(".0") for text in (f"{value.real + 0.0}", f"{value.imag:+}"))
-    return f"{real}{imaginary}{unit}" if value.imag else real
+    real = repr(value.real + 0.0).removesuffix(".0")
+    return real + f"{value.imag:+}".removesuffix(".0") + unit if value.imag else real
 
 
 def block_text(
