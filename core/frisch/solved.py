@@ -22,6 +22,7 @@ from frisch.wording import count, listing
 SEE_RANK_MAP = Remedy("Open the Rank map", "open", {"analysis": "rank_map"})
 # Above this many variables, the signal's eigenvalues would cost more than the step that they show.
 _LIVE_EIGENVALUES_UP_TO = 300
+_VAGUE = 1e-2
 
 
 def gap_chart(gaps: Sequence[float], tolerance: float = TOLERANCE) -> Chart:
@@ -56,7 +57,7 @@ class SplitStep(Step):
 def relative_weights(
     data: Dataset, scale: str, given: Array | float = 1.0, *, inverse: bool = False
 ) -> tuple[Array, float]:
-    """Weights on standardised variables that pose the problem on this scale, the largest 1, and the root of their unit."""
+    """Weights, the largest 1, that pose this scale's problem on standardised variables; and the root of their unit."""
     roots = np.sqrt(given) * data.deviations ** (0 if scale == "correlation" else -1 if inverse else 1)
     return (roots / roots.max()) ** 2, float(roots.max())
 
@@ -159,6 +160,12 @@ def _notes(data: Dataset, solution: Solution) -> list[Note]:
     notes = []
     if not solution.converged:
         notes.append(Note(f"The solver did not converge ({solution.status}). Its relative gap is {solution.gap:.1g}."))
+    elif solution.accuracy > _VAGUE:
+        text = (
+            "The total is optimal, but single noise variances, and so the rank, may be off: some variables count for "
+            "too little on this scale, or the data are almost exactly collinear."
+        )
+        notes.append(Note(text))
     if _too_few_rows(data):
         text = "With no more rows than variables, the sample has exact relations that the population need not have."
         notes.append(Note(text, SEE_RANK_MAP))

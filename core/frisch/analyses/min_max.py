@@ -62,7 +62,8 @@ class MinMax(SolvedDecomposition):
             return no_room
         rank = f"At λ = {self.lam:.3g} the signal has {count(self.rank, 'factor')}"
         if self.worst_case_loss is None:
-            return f"{rank}, and the estimate's squared error is {self.sure(self.loss, 3)} if this split is true.{self.caveat()}"
+            error = self.sure(self.loss, 3)
+            return f"{rank}, and the estimate's squared error is {error} if this split is true.{self.caveat()}"
         against = ""
         if self.min_trace_loss is not None and self.no_denoising_loss is not None:
             against = (

@@ -45,7 +45,7 @@ def finish(path: PathFollower, tolerance: float, *, only_if_clear: bool) -> Answ
     values, vectors = _lowest_eigenpairs(path)
     multiplier = product(vectors, product(path.multiplier, vectors), adjoint_left=True)
     prices = multiplier.diagonal().real
-    nullities = {int((values < np.maximum(prices * odds, slack.rounding)).sum()) for odds in (_CLEAR, 1, 1 / _CLEAR)}
+    nullities = {int((values < np.maximum(prices * odds, slack.precision)).sum()) for odds in (_CLEAR, 1, 1 / _CLEAR)}
     if only_if_clear and len(nullities) > 1:
         return None
     for k in sorted(nullities, reverse=True):
@@ -56,14 +56,14 @@ def finish(path: PathFollower, tolerance: float, *, only_if_clear: bool) -> Answ
     return None
 
 
-def resume(form: StandardForm, last: Answer, tolerance: float) -> Answer | None:
+def resume(form: StandardForm, last: Answer, tolerance: float, pulse: Callable[[], None]) -> Answer | None:
     """Start from the optimum of a program nearby. This succeeds if the nullity has not changed."""
     if not last.nullity or last.factor.shape[1] != last.nullity:
         return None
     with threads_for(last.nullity):
         null, sizes, _ = np.linalg.svd(last.factor, full_matrices=False)
     met = (last.shares >= form.upper) * 1.0 - (last.shares <= form.lower)
-    return _attempt(form, last.shares, met, null, np.diag(sizes**2), tolerance, lambda: None)
+    return _attempt(form, last.shares, met, null, np.diag(sizes**2), tolerance, pulse)
 
 
 def _attempt(
@@ -141,20 +141,20 @@ def _newton(
         if size > 0.1:
             return None
         slope -= form.quadratic * move + row_products(product(anchor, update), anchor)
-        crossed = (shares > form.upper + slack.rounding) * 1.0 - (shares < form.lower - slack.rounding)
+        crossed = (shares > form.upper + slack.precision) * 1.0 - (shares < form.lower - slack.precision)
         guess = np.where(met * slope < -max(1e-10, size), 0, met) + crossed
         if (guess != met).any():
             met, factor, sizes, stale = guess, None, [np.inf, np.inf], False
             continue
         # The null vectors lag the shares by a step, so progress is judged over two.
         slow = size > sizes[-2] / 100
-        if size < max(_SETTLED, slack.rounding / 16) or (slow and size < 1e-10):
+        if size < max(_SETTLED, slack.precision / 16) or (slow and size < 1e-10):
             break
         if size < 1e-4 and sizes[-1] < np.inf and _least_eigenvalue(multiplier) < -1e3 * size - 1e-6:
             return None
         stale = slow and not stale
         sizes.append(size)
-    if size > max(1e-6, slack.rounding):
+    if size > max(1e-6, slack.precision):
         return None
     return _checked(form, shares, null, multiplier, inverse, size)
 
@@ -209,11 +209,10 @@ def _checked(
     matrix = slack.at(shares)
     null = null - product(inverse, product(matrix, null))
     residual = product(matrix, null)
-    if np.sqrt(np.einsum("ij,ij->j", residual, residual.conj()).real.max(initial=0)) > slack.rounding:
+    if np.sqrt(np.einsum("ij,ij->j", residual, residual.conj()).real.max(initial=0)) > slack.precision:
         return None
     lapack.add_products(matrix, null / 2, null)
-    diagonal_of(matrix)[:] -= slack.rounding
-    if not lapack.cholesky(matrix):
+    if not lapack.cholesky(slack.blurred(matrix, -1)):
         return None
     with threads_for(len(multiplier)):
         values, vectors = np.linalg.eigh(multiplier)
@@ -221,12 +220,12 @@ def _checked(
     factor = product(null, root)
     overlap = abs(float(row_products(factor, product(residual, root)).sum()))
     shortfall = form.shortfall(shares, _loads(slack, factor), overlap)
-    return Answer(shares, factor, shortfall, len(multiplier), max(accuracy, slack.rounding))
+    return Answer(shares, factor, shortfall, len(multiplier), max(accuracy, slack.rounding / 16))
 
 
 def _snapped(form: StandardForm, shares: Array) -> Array:
     """Shares within rounding error of a limit are put on it."""
-    near = min(form.slack.rounding / 2, _SETTLED)
+    near = min(form.slack.precision / 2, _SETTLED)
     return np.where(shares < form.lower + near, form.lower, np.where(shares > form.upper - near, form.upper, shares))
 
 

@@ -33,7 +33,9 @@ MAX_STEPS = 100
 _FINISH_FROM = 1e-5
 # Where the finish fails, the path is followed this far, to part the null eigenvalues from the rest.
 _DEEPEST = 1e-11
-_PATIENCE = 8
+# Once the gap is this small, so many steps without progress mean that rounding error has stopped it.
+_END_GAME = 1e-3
+_PATIENCE = 5
 # A variable that weighs less than this share of the heaviest can be far from its optimum although the gap is met.
 _FAINT = 1e-6
 
@@ -115,7 +117,7 @@ def maximize_noise(
 
     def report(block: Array, done: int, part: Array, gaps: list[float]) -> None:
         noise[block] = part
-        progress = min(1, max(0, math.log(max(gaps[-1], tolerance)) / math.log(min(tolerance, 0.5))))
+        progress = min(1, max(0, math.log(max(min(gaps, default=1), tolerance)) / math.log(min(tolerance, 0.5))))
         fraction = (done + progress * len(block)) / len(noise)
         on_step(SolverStep(stage="Solving", fraction=fraction, noise=noise.copy(), gaps=tuple(gaps)))
 
@@ -206,11 +208,11 @@ def _solve_at(
 
     answer = (
         _unconstrained(form)
-        or (last and resume(form, last, tolerance))
+        or (last and resume(form, last, tolerance, partial(show, last.shares)))
         or _follow(form, tolerance, verify_rank, gaps, show)
     )
     if verify_rank and form.linear.min() < _FAINT:
-        answer = _settle_faint(form, answer, tolerance)
+        answer = _settle_faint(form, answer, tolerance) or _doubting_faint(form, answer)
     gap = answer.shortfall / form.size(answer.shares)
     noise = place.noise(answer.shares).clip(program.lower, program.upper)
     value = program.value(noise)
@@ -241,9 +243,9 @@ def _covering(form: StandardForm, answer: Answer) -> Array:
 def _unconstrained(form: StandardForm) -> Answer | None:
     """The optimum within the limits alone, if it leaves the signal positive definite."""
     shares = form.best_within_limits
-    if (shares > form.ceiling).any() or not lapack.cholesky(minus_diagonal(form.slack.at(shares), form.slack.rounding)):
+    if (shares > form.ceiling).any() or not lapack.cholesky(form.slack.blurred(form.slack.at(shares), -1)):
         return None
-    return Answer(shares, np.zeros((len(shares), 0)), 0.0, 0, form.slack.rounding)
+    return Answer(shares, np.zeros((len(shares), 0)), 0.0, 0, form.slack.rounding / 16)
 
 
 def _follow(
@@ -257,7 +259,7 @@ def _follow(
     while True:
         gaps.append(path.gap)
         show(path.shares)
-        idle = 0 if path.shortfall < 0.9 * least else idle + 1
+        idle = 0 if path.shortfall < 0.9 * least or path.gap > _END_GAME else idle + 1
         if path.shortfall < least:
             best, least = path.point, path.shortfall
         if path.gap <= finish_at and (verify_rank or idle):
@@ -277,7 +279,7 @@ def _interior_answer(
     form: StandardForm, point: Point, shortfall: float, tolerance: float, verify_rank: bool, pulse: Callable[[], None]
 ) -> Answer:
     lapack.cholesky(point.multiplier)
-    accuracy = max(form.slack.rounding, math.sqrt(shortfall / form.size(point.shares)))
+    accuracy = max(form.slack.rounding / 16, math.sqrt(shortfall / form.size(point.shares)))
     answer = Answer(point.shares, np.triu(point.multiplier).conj().T, shortfall, None, accuracy)
     if not verify_rank:
         return answer
@@ -292,13 +294,23 @@ def _moved(form: StandardForm, answer: Answer, shares: Array, tolerance: float) 
     return answer._replace(shares=shares, shortfall=shortfall) if kept else answer
 
 
-def _settle_faint(form: StandardForm, answer: Answer, tolerance: float) -> Answer:
+def _doubting_faint(form: StandardForm, answer: Answer) -> Answer:
+    """A faint variable is as far from its optimum as the multiplier is from balancing its weight."""
+    slope = form.linear - form.quadratic * answer.shares - squared_norms(form.slack.rows(answer.factor))
+    slope[(slope < 0) & (answer.shares < form.lower + _FAINT)] = 0
+    slope[(slope > 0) & (answer.shares > form.upper - _FAINT)] = 0
+    weighed = form.linear > 0
+    doubt = float((np.abs(slope[weighed]) / np.maximum(form.linear, np.abs(slope))[weighed]).max(initial=0))
+    return answer._replace(accuracy=max(answer.accuracy, doubt))
+
+
+def _settle_faint(form: StandardForm, answer: Answer, tolerance: float) -> Answer | None:
     """Solve again, at their own scale, for faint variables that the null space leaves free to move."""
     slack, nullity = form.slack, answer.nullity or 0
     values, vectors = np.linalg.eigh(slack.at(answer.shares))
     loose = (form.linear < _FAINT) & (squared_norms(slack.rows(vectors[:, :nullity])) < _FAINT)
     if not loose.any() or loose.all() or nullity == len(values):
-        return answer
+        return None
     rows = slack.rows(vectors[:, nullity:])[loose] / np.sqrt(values[nullity:].clip(slack.rounding))
     room = minus_diagonal(hermitian_part(np.linalg.pinv(rows @ rows.conj().T, hermitian=True)), -answer.shares[loose])
     linear, quadratic = form.linear[loose].clip(0), form.quadratic[loose]
@@ -310,5 +322,5 @@ def _settle_faint(form: StandardForm, answer: Answer, tolerance: float) -> Answe
     nullity += len(room) - (rest.rank or 0)
     flat = flatten(slack, shares, nullity, form.lower, form.upper)
     if flat is None or (moved := _moved(form, answer, flat, tolerance)) is answer:
-        return answer
+        return None
     return moved._replace(nullity=nullity)

@@ -63,23 +63,46 @@ def invert(factor: Array, *, whole: bool = True) -> None:
         mirror(factor)
 
 
+def solver(factor: Array) -> Callable[[Array], Array]:
+    """The map from a vector to inv(U* U) @ vector. Its arguments are prepared once, for use in a loop."""
+    n, work, divide = _int(len(factor)), np.empty(len(factor), factor.dtype), _routine("trsv", factor.dtype.char)
+    rest = b"N", n, _at(factor), n, _at(work), _int(1)
+
+    def solve(vector: Array) -> Array:
+        np.conjugate(vector, out=work)
+        divide(b"L", b"N", *rest)
+        divide(b"L", b"C", *rest)
+        return np.asarray(np.conjugate(work))
+
+    return solve
+
+
 def solve(factor: Array, vector: Array) -> Array:
     """inv(U* U) @ vector."""
-    solution = vector.astype(factor.dtype)
-    divide(factor, solution, adjoint=True)
-    divide(factor, solution)
-    return solution
+    return solver(factor)(vector)
 
 
-def divide(factor: Array, vector: Array, *, adjoint: bool = False) -> None:
-    """Overwrite a vector with inv(U) @ vector, or with inv(U*) @ vector."""
-    n, kind = _int(len(factor)), factor.dtype.char
-    conjugate = adjoint and kind.isupper()
-    if conjugate:
-        np.conjugate(vector, out=vector)
-    _routine("trsv", kind)(b"L", b"N" if adjoint else b"T", b"N", n, _at(factor), n, _at(vector), _int(1))
-    if conjugate:
-        np.conjugate(vector, out=vector)
+def multiplier(matrix: Array) -> Callable[[Array], Array]:
+    """The map from a vector to matrix @ vector, for a whole Hermitian matrix."""
+    if len(matrix) <= _BLOCK:
+        return matrix.dot
+    n, kind = _int(len(matrix)), matrix.dtype.char
+    given, result = np.zeros((2, len(matrix)), kind)
+    arguments = b"L", n, _number(1, kind), _at(matrix), n, _at(given), _int(1), _number(0, kind), _at(result), _int(1)
+
+    def multiply(vector: Array) -> Array:
+        np.conjugate(vector, out=given)
+        _routine("symv", kind)(*arguments)
+        return np.asarray(np.conjugate(result))
+
+    return multiply
+
+
+def times_adjoint(factor: Array, vector: Array) -> Array:
+    """U* @ vector."""
+    n, work = _int(len(factor)), np.conjugate(vector).astype(factor.dtype)
+    _routine("trmv", factor.dtype.char)(b"L", b"N", b"N", n, _at(factor), n, _at(work), _int(1))
+    return work.conj()
 
 
 def whiten(factor: Array, matrix: Array) -> None:

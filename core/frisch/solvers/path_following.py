@@ -110,7 +110,7 @@ class PathFollower:
         lapack.add_products(rough, rough_work, rough_inverse)
         lapack.mirror(rough)
         self.pulse()
-        least, most = extreme_rates(self._slack_factor, removed, 8)
+        least, most = extreme_rates(self._slack_factor, removed, 8, inverse)
         # Near the path the relative changes in X and Z add up to -I, so one spectrum gives both lengths.
         primal = 1 / max(1, 1 - 2 * least, -(dy / y).min(initial=0))
         dual = 1 / max(1, 2 * most, -(ds / s).min(initial=0))
@@ -144,7 +144,9 @@ class PathFollower:
         primal = caution / max(
             caution, -extreme_rates(self._multiplier_factor, change, 12)[0], -(dy / y).min(initial=0)
         )
-        dual = caution / max(caution, 2 * extreme_rates(self._slack_factor, removed, 12)[1], -(ds / s).min(initial=0))
+        dual = caution / max(
+            caution, 2 * extreme_rates(self._slack_factor, removed, 12, inverse)[1], -(ds / s).min(initial=0)
+        )
         if form.quadratic.any():
             primal = dual = min(primal, dual)
         self._move_shares(du, dual)

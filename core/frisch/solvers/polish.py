@@ -47,7 +47,7 @@ def flattest(
     slack = form.slack
     values = np.linalg.eigvalsh(slack.at(shares))
     floor = form.value(shares) - budget - slack.rounding * float(np.abs(form.linear).sum())
-    best, reached = shares, int((values <= slack.rounding).sum())
+    best, reached = shares, _nullity(slack, shares)
     nullity = most = int((values < max(_NEARLY_NULL, slack.rounding)).sum())
     while nullity > reached:
         flat = flatten(slack, shares, nullity, form.lower, form.upper, pulse=pulse)
@@ -79,14 +79,20 @@ def flatten(
         setbacks += residual > 0.9 * least
         if residual < least:
             best, least = shares, residual
-        if least <= slack.rounding / 16 or setbacks > (0 if least <= slack.rounding else 2):
+        if least <= slack.precision / 16 or setbacks > (0 if least <= slack.rounding else 2):
             break
         rows = slack.rows(vectors[:, :count])
         projector = rows @ rows.conj().T
         shares = _limited_step(
             entrywise(projector, projector), np.abs(rows) ** 2 @ values[:count], shares, lower, upper
         )
-    return best if least <= slack.rounding else None
+    if least > slack.rounding or not lapack.cholesky(slack.blurred(slack.at(best), 1)):
+        return None
+    return best if least <= slack.precision or _nullity(slack, best) >= nullity else None
+
+
+def _nullity(slack: Slack, shares: Array) -> int:
+    return int((np.linalg.eigvalsh(slack.blurred(slack.at(shares), -1)) <= 0).sum())
 
 
 def _limited_step(gram: Array, pull: Array, shares: Array, lower: Array, upper: Array) -> Array:

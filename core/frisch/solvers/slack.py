@@ -26,10 +26,16 @@ def diagonal_of(matrix: Array) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class Slack:
-    """An eigenvalue of Z below `rounding` in size cannot be told from zero."""
+    """Rounding the data can move an eigenvalue of Z by `rounding`, and computing with Z by `precision`."""
 
     constant: Array
     rounding: float
+    precision: float
+
+    def blurred(self, slack: Array, sign: int) -> Array:
+        """Add or subtract, in place, as much as rounding could in every direction."""
+        diagonal_of(slack)[:] += sign * self.rounding
+        return slack
 
     def at(self, shares: Array, out: Array | None = None) -> Array:
         """Z(u)."""
@@ -67,6 +73,12 @@ class Slack:
 class WhitenedSlack(Slack):
     directions: Array
     """G, with a row of length 1 for each variable."""
+    blur: Array
+    """Whitening magnifies rounding error, but only in the directions where the data hardly vary."""
+
+    def blurred(self, slack: Array, sign: int) -> Array:
+        slack += sign * self.blur
+        return slack
 
     def at(self, shares: Array, out: Array | None = None) -> Array:
         slack: Array = np.subtract(self.constant, self.removed(shares), out=out)

@@ -107,7 +107,8 @@ def coordinates(program: Program, *, whiten: bool = False) -> Coordinates:
         if inflation.max() < _WHITEN_FROM:
             stretch = np.sqrt(inflation)
             constant = rescaled(correlation, stretch)
-            slack = Slack(constant, 32 * EPS * float(np.abs(constant).sum(axis=1).max() + 1))
+            rounding = 32 * EPS * float(np.abs(constant).sum(axis=1).max() + 1)
+            slack = Slack(constant, rounding, rounding)
             return Coordinates(slack, origin, np.arange(n), variances / inflation, units * stretch, n)
 
     values, vectors = np.linalg.eigh(correlation)
@@ -121,11 +122,14 @@ def coordinates(program: Program, *, whiten: bool = False) -> Coordinates:
     related = squared_norms(relations) >= level * inflation
     free = np.flatnonzero(movable & ~related)
     directions = basis[free] / np.sqrt(inflation[free])[:, None]
+    precision = 32 * EPS * n
+    blurs = precision + 16 * EPS * values[-1] / values[kept]
+    blur = np.diag(blurs)
     if len(free) < kept.sum():
         span = np.linalg.qr(directions.conj().T)[0]
-        basis, directions = basis @ span, directions @ span
-    rounding = 16 * EPS * float(values[-1] / values[kept][0] + n) if kept.any() else EPS
-    slack = WhitenedSlack(np.eye(len(free), dtype=matrix.dtype), rounding, np.ascontiguousarray(directions))
+        basis, directions, blur = basis @ span, directions @ span, span.conj().T @ (span * blurs[:, None])
+    identity, rounding = np.eye(len(free), dtype=matrix.dtype), float(blurs.max(initial=precision))
+    slack = WhitenedSlack(identity, rounding, precision, np.ascontiguousarray(directions), blur)
     room = variances[free] / inflation[free]
     basis, relations = basis * units[:, None], relations * units[:, None]
     return Coordinates(slack, origin, free, room, basis, int(kept.sum()), relations, related)
