@@ -1,11 +1,14 @@
 """The clean signal: denoised rows, and the estimator with the least worst-case loss."""
 
-from collections.abc import Sequence
-from typing import Any
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar
 
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QComboBox, QScrollBar
 
+from frisch import Remedy
+from frisch.analyses.min_max import MinMax
 from frisch.analyses.split import Split
 from frisch.project import Selection
 from frisch.report import denoised
@@ -15,6 +18,8 @@ from frisch_gui.jobs import Worker
 from frisch_gui.panels.base import Panel
 from frisch_gui.panels.results import Presentation
 from frisch_gui.widgets import button, column, holding, plain_label
+
+_DENOISE_BY_MIN_MAX = Remedy("Denoise", "open", {"analysis": "split", "options": {"source": "min_max"}})
 
 
 class DenoisePanel(Panel):
@@ -44,10 +49,10 @@ class DenoisePanel(Panel):
 
     @property
     def options(self) -> dict[str, Any]:
-        """Another page's decomposition is used as that page has it set, less its intervals."""
+        """Another page's decomposition is used as that page has it set."""
         options = super().options
         if options["source"] != "ml" and (there := self.document.project.options.get(options["source"])):
-            options["source_options"] = {name: value for name, value in there.items() if name != "bootstrap"}
+            options["source_options"] = dict(there)
         return options
 
     def is_long(self, selection: Selection) -> bool:
@@ -95,4 +100,40 @@ class DenoisePanel(Panel):
                 self.results.table.save_requested.emit(table)
 
 
-PANELS = (DenoisePanel,)
+class MinMaxPanel(Panel):
+    analysis = "min_max"
+    title = "Min-max estimator"
+    initial: ClassVar[Mapping[str, Any]] = {"path": True}
+    runs_alone_up_to = 400
+
+    def __init__(self, document: Document, worker: Worker) -> None:
+        super().__init__(document, worker)
+        self._singular_lam = 0.0
+        self.threshold = plain_label(muted=True)
+        self._jump = button("Set λ to that value", lambda: self.set_options(lam=self._singular_lam))
+        self._denoise = button(
+            "Denoise the rows with this",
+            lambda: document.remedy_chosen.emit(_DENOISE_BY_MIN_MAX),
+            "Apply this estimator's gain to each row.",
+        )
+        self._extras = holding(column(self.threshold, self._jump, self._denoise))
+        self._extras.hide()
+        self.controls.addWidget(self._extras)
+        document.opened.connect(self._extras.hide)
+        self.finished.connect(lambda: self._extras.setVisible(self.result is not None))
+
+    def shown(self, result: MinMax) -> None:
+        self._singular_lam = result.singular_lam
+        reachable = 0 < result.singular_lam < math.inf
+        where = f"from λ = {result.singular_lam:.4g}" if reachable else "at every λ"
+        self.threshold.setText(f"The signal has fewer factors than the data {where}.")
+        self.threshold.setVisible(result.singular_lam < math.inf)
+        self._jump.setVisible(reachable)
+        self._denoise.setVisible(result.data.observations is not None)
+
+    def picked(self, key: str, x: float, y: float) -> None:
+        if key.startswith("path"):
+            self.set_options(lam=max(0.0, float(f"{x:.3g}")))
+
+
+PANELS = (DenoisePanel, MinMaxPanel)

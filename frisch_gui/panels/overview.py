@@ -6,7 +6,7 @@ from frisch import Remedy
 from frisch.analyses.choose_rank import Overview, OverviewStep
 from frisch.project import Selection
 from frisch.report.overview import suitability, why_no_bound
-from frisch.results import Findings
+from frisch.results import Findings, Step
 from frisch.wording import count
 from frisch_gui.document import Document
 from frisch_gui.jobs import Worker
@@ -49,9 +49,14 @@ class OverviewPanel(Panel):
     def refresh(self, selection: Selection, options: dict[str, Any]) -> None:
         self._summary.setEnabled(self.result is not None)
 
+    def _stepped(self, step: Step) -> None:
+        super()._stepped(step)
+        if isinstance(step, OverviewStep):
+            self.shown(step.so_far)
+
     def shown(self, result: Overview) -> None:
         facts = suitability(result)
-        if result.at_least is None and result.data.n_samples is not None:
+        if result.at_least is None and result.data.n_samples is not None and not self.running:
             facts.append(("Lower confidence bound", f"None: {why_no_bound(result)}"))
         self.headline.setText(f"{count(result.rank, 'factor')}\n{count(result.n_relations, 'relation')}")
         for (name, value), fact in zip(self.facts, facts, strict=False):
@@ -62,6 +67,7 @@ class OverviewPanel(Panel):
         self._fit.setVisible(result.rank > 0)
         self._denoise.setVisible(result.rank > 0 and result.data.observations is not None)
         self._summary.setEnabled(True)
+        self._summary.show()
 
     def _open(self, analysis: str, **options: object) -> None:
         saved = self.document.project.options.get(analysis, {})

@@ -27,7 +27,7 @@ def measure(data):
     return removed, (error <= result.margin).mean(), result.rank == data.truth.rank
 
 
-def main(first_seed=1_000_000):
+def main(first_seed=2_000_000):
     print("| Variables | Rows | Factors | Draws | Error removed (least) | Band covers (least) | Rank right |")
     print("|---" * 7 + "|")
     for n, rank, n_rows, complex_valued, draws in SETTINGS:

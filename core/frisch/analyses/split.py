@@ -25,6 +25,9 @@ from frisch.wording import count, listing
 
 _TO_DEFAULT = Remedy("Use the best fit", "set_options", {"source": "ml"})
 
+# Options that cost time and leave the decomposition as it is, with the values that switch them off.
+_EXTRAS = {"bootstrap": 0, "compare": False, "path": False}
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Split(Result):
@@ -175,6 +178,7 @@ def _from_analysis(data: Dataset, source: str, options: Mapping[str, Any], on_st
     known = parameters(function)
     if not isinstance(options, Mapping) or not options.keys() <= known.keys():
         raise InputError(f"source_options must map names to values, and {source} has the options {listing(known, 20)}.")
+    options = {**options, **{name: off for name, off in _EXTRAS.items() if name in known}}
     try:
         result = function(data, **options, on_step=lambda step: on_step(Step(stage=step.stage, fraction=step.fraction)))
     except InputError as error:

@@ -42,8 +42,12 @@ def denoising_fit(data: Dataset, rank: int | None, on_step: OnStep) -> Denoising
     chosen = choice(data, on_step)
     tested, left_out = without(data, chosen.left_out), list(chosen.left_out)
     matrix = correlation_or_root(tested)
+    notes = []
     if rank is None:
-        rank = chosen.count.major
+        rank, detectable = chosen.count.major, chosen.count.detectable
+        if detectable > rank:
+            text = f"The Overview also detects {count(detectable - rank, 'minor factor')}, treated here as noise."
+            notes.append(Note(text, Remedy(f"Use all {detectable} factors", "set_options", {"rank": detectable})))
     elif rank > (most := min(matrix.shape) - 1):
         raise InputError(
             f"With {count(tested.n_variables, 'variable')} and {count(data.n_samples or 0, 'row')}, "
@@ -57,7 +61,6 @@ def denoising_fit(data: Dataset, rank: int | None, on_step: OnStep) -> Denoising
     if left_out:
         formulas = np.linalg.solve(matrix, data.correlation[np.ix_(kept, left_out)]).conj().T
         loadings[left_out], noise[left_out] = formulas @ fit.loadings, squared_norms(formulas * np.sqrt(fit.noise))
-    notes = []
     if (floored := [tested.names[i] for i in np.flatnonzero(fit.at_floor)]) and not chosen.noise_free:
         text = f"The fit finds almost no noise in {listing(floored)}, so the values there are left nearly as they are."
         notes.append(Note(f"{text} That can be a sign of too many factors."))

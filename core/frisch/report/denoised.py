@@ -30,29 +30,21 @@ _ONE_PART = 0.8007
 
 
 def verdict(result: "Split") -> str:
-    data, noise = result.data, result.errors.noise
-    rows = f"{count(len(result.scores), 'row')} were denoised with {count(result.rank, 'factor')}."
+    noise, factors = result.errors.noise, count(result.rank, "factor")
     if noise.max() < 1e-8:
         return "This decomposition finds no noise, so the rows are left as they are."
     if not result.rank:
-        text = (
-            "With no common factor, all variation counts as noise, and each value is estimated by its variable's mean."
-        )
+        text = "With no common factor, all variation counts as noise, and each variable is estimated by its mean."
     elif isinstance(result.decomposition, ExactDecomposition):
-        text = (
-            f"{rows} Taking the matrix as exact, noise is {_percent(result.decomposition.standardized_noise.mean())} "
-        )
-        text += "of a variable's variance on average."
+        share = _percent(result.decomposition.standardized_noise.mean())
+        text = f"Taking the matrix as exact, noise is {share} of the variance. The rows were denoised with {factors}."
     else:
         removed = 1 - result.remaining_error.sum() / noise.sum()
-        gone = (
-            f"an estimated {removed:.0%} of it is gone" if removed > 0.005 else "little or none of it could be removed"
-        )
-        text = f"{rows} Noise made up {_percent(min(noise.mean(), 1))} of a variable's variance on average, and {gone}."
-    if data.truth and result.true_error_removed is not None:
-        change = result.true_error_removed
-        text += f" Against the simulation's true signal, the squared error {'fell' if change >= 0 else 'rose'} by "
-        text += f"{abs(change):.0%}."
+        text = f"Noise is about {_percent(min(noise.mean(), 1))} of the variance. If the signal has {factors}, "
+        text += f"denoising removes {f'about {removed:.0%}' if removed > 0.05 else 'little'} of that noise."
+    if (change := result.true_error_removed) is not None:
+        direction = "fell" if change >= 0 else "rose"
+        text += f" Against the simulation's true signal, the squared error {direction} by {abs(change):.0%}."
     return text if result.converged else f"{text} The decomposition did not converge."
 
 
