@@ -16,9 +16,9 @@ from frisch.dataset import Dataset
 from frisch.decomposition import ExactDecomposition
 from frisch.duality import to_dual
 from frisch.errors import InputError
-from frisch.health import health
 from frisch.notes import Note, Remedy
 from frisch.options import Option, Problem, Seed
+from frisch.problems import TO_FRISCH, negative_noise_notes, require_inverse
 from frisch.rank_search.ledger import checked_split
 from frisch.rank_search.rounds import search
 from frisch.rank_search.state import Iterate, SearchState, Split
@@ -27,7 +27,7 @@ from frisch.report.charts import Chart
 from frisch.report.tables import Table
 from frisch.results import PAPER, SEE_OVERVIEW, OnStep, Result, Step, analysis, ignore_step
 from frisch.solution_set import SolutionSet
-from frisch.wording import count, listing
+from frisch.wording import count
 
 MOST_EFFORT = 1024
 Effort = Annotated[
@@ -51,7 +51,8 @@ Mix = Annotated[
         kind="numbers",
     ),
 ]
-_TO_FRISCH = Remedy("Keep the noise at 0 or more", "set_options", {"problem": "frisch"})
+
+_EQUAL_WEIGHTS = Remedy("Use equal weights", "set_options", {"mix": None})
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -175,9 +176,8 @@ def min_rank(
     An earlier result to `resume` saves its rounds from being run again, and never changes the answer. It is ignored
     unless it has the same covariance, problem and seed, and has run no more rounds than `effort`.
     """
-    if problem == "dual" and (state := health(data)).n_relations:
-        why = f"The dual problem needs the inverse of the covariance, and there is none: {state.detail}"
-        raise InputError(why, _TO_FRISCH)
+    if problem == "dual":
+        require_inverse(data)
     shown: SearchState | None = None
 
     def report(state: SearchState, stage: str) -> None:
@@ -189,7 +189,7 @@ def min_rank(
             shown = state
             on_step(IntervalStep(stage=stage, fraction=fraction, view=interval.Interval(data, problem, state)))
 
-    on_step(Step(stage="Finding lower bounds"))
+    on_step(Step(stage="Starting"))
     found = search(data.covariance, problem, effort, seed, _resumable(resume, data, problem, effort, seed), report)
     view, split = interval.Interval(data, problem, found), _joined(found, data)
     solutions = SolutionSet.proved_by(view.certificates, data.correlation, problem)
@@ -224,7 +224,7 @@ def _joined(state: SearchState, data: Dataset) -> Split:
     for group in state.groups:
         if (split := group.split) is None:
             why = "The matrix is too near to singular for any noise above 0 to be told from rounding error."
-            raise InputError(why, _TO_FRISCH)
+            raise InputError(why, TO_FRISCH)
         places = list(group.variables)
         loadings[places, used : used + split.rank], noise[places] = split.loadings, split.noise
         used += split.rank
@@ -236,30 +236,24 @@ def _member(solutions: SolutionSet, data: Dataset, mix: Sequence[float] | Array 
     try:
         noise = solutions.noise(np.ones(n) if mix is None else mix)
     except InputError as error:
-        raise InputError(str(error), Remedy("Use equal weights", "set_options", {"mix": None})) from None
+        raise InputError(str(error), _EQUAL_WEIGHTS) from None
     split = checked_split(Subject(data.covariance, problem), Checker(data.covariance, problem), noise, n - 1, n - 1)
     if split is None and mix is not None:
         why = "The weights of the mix are too uneven for their split to be computed accurately."
-        raise InputError(why, Remedy("Use equal weights", "set_options", {"mix": None}))
+        raise InputError(why, _EQUAL_WEIGHTS)
     return split
 
 
 def _notes(view: interval.Interval, split: Split, effort: int, converged: bool) -> tuple[Note, ...]:
     data, notes = view.data, []
-    if data.n_samples is not None and data.n_samples <= data.n_variables and view.problem == "frisch":
-        text = "With no more rows than variables there is no room for noise, so the rank only counts the rows."
+    if data.n_samples is not None and split.rank:
+        text = "The Overview allows for sampling error, and estimates how many factors are real."
+        if data.n_samples <= data.n_variables:
+            text = "With no more rows than variables there is no room for noise, so the rank only counts the rows."
+        elif split.rank >= (usual := ledermann(data.n_variables, data.is_complex)) > 1:
+            text = f"Almost any sample of this many variables needs {usual:,} factors or more, however few are real."
         notes.append(Note(text, SEE_OVERVIEW))
-    elif data.n_samples is not None:
-        usual = ledermann(data.n_variables, data.is_complex)
-        text = (
-            f"A sample of {count(data.n_variables, 'variable')} almost surely needs at least {count(usual, 'factor')}"
-        )
-        notes.append(Note(f"{text} for an exact fit, however few are real (Ledermann's number).", SEE_OVERVIEW))
-    if negative := [data.names[i] for i in np.flatnonzero(split.noise < -witnesses.TOLERANCE)]:
-        text = (
-            f"In the split shown, the noise variance of {listing(negative)} is negative, which no real noise can have."
-        )
-        notes.append(Note(text, _TO_FRISCH))
+    notes += negative_noise_notes(data, split.noise < -witnesses.TOLERANCE)
     if not converged:
         text = "The minimum-trace solver did not converge. Both limits hold, but the upper one may be loose."
         notes.append(Note(text, Remedy("Search harder", "set_options", {"effort": min(2 * effort, MOST_EFFORT)})))

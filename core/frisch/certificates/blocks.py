@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from frisch.certificates.witnesses import Blocks, Certificate, Variables
+from frisch.certificates.witnesses import Blocks, Certificate, Variables, strongest_first
 
 
 def sum_over_blocks(groups: Sequence[Variables], certificates: Sequence[Sequence[Certificate]]) -> Blocks:
     """Add up the best certificate of each group."""
-    proved = [(group, strongest(found)) for group, found in zip(groups, certificates, strict=True) if found]
+    proved = [(group, strongest_first(found)[0]) for group, found in zip(groups, certificates, strict=True) if found]
     return Blocks(
         name="Sum over independent groups",
         bound=sum(part.bound for _, part in proved),
@@ -15,8 +15,3 @@ def sum_over_blocks(groups: Sequence[Variables], certificates: Sequence[Sequence
         groups=tuple(group for group, _ in proved),
         parts=tuple(part for _, part in proved),
     )
-
-
-def strongest(certificates: Sequence[Certificate]) -> Certificate:
-    """The first of those with the highest bound, preferring one that rests on no exact zero."""
-    return max(certificates, key=lambda certificate: (certificate.bound, not certificate.as_given))

@@ -12,7 +12,7 @@ from frisch.certificates.off_diagonal import off_diagonal_rank
 from frisch.certificates.rank_one import not_rank_one
 from frisch.certificates.signs import sign_patterns
 from frisch.certificates.subject import Subject
-from frisch.certificates.witnesses import Certificate, Problem
+from frisch.certificates.witnesses import Certificate, Problem, strongest_first
 
 
 def candidates(subject: Subject) -> Iterator[Certificate]:
@@ -25,4 +25,4 @@ def lower_bounds(covariance: ArrayLike, problem: Problem = "frisch") -> tuple[Ce
     """Checked lower bounds on the minimum rank of a positive semidefinite matrix, strongest first."""
     matrix = hermitian_part(np.asarray(covariance))
     found = filter(Checker(matrix, problem).accepts, candidates(Subject(matrix, problem)))
-    return tuple(sorted(found, key=lambda certificate: -certificate.bound))
+    return strongest_first(found)

@@ -1,12 +1,12 @@
 """Rule out a rank by splitting the possible noise variances into boxes, none of which can hold it.
 
 In a box low <= d <= high the signal lies between R - diag(high) and R - diag(low). So the box is out if the first has
-too many positive eigenvalues, or the second a negative one; and each says how far a single variance can move before that
-happens. Noise of any sign has no first box, so this does not apply to Shapiro's problem.
+too many positive eigenvalues, or the second a negative one; and each says how far a single variance can move before
+that happens. Noise of any sign has no first box, so this does not apply to Shapiro's problem.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -18,64 +18,70 @@ from frisch.certificates.witnesses import BoxTree
 _CUT_AT = 0.7
 _NARROWEST = 1e-7
 _BATCH_NUMBERS = 2**17
+_MOST_NUMBERS_WAITING = 2**24
 
 
 @dataclass(frozen=True, eq=False)
 class Refutation:
-    """An attempt on `rank`: the tree so far, a batch at a time, and the boxes that wait. It can be taken up again.
+    """An attempt on `rank`: the tree so far, and the boxes that wait. It can be taken up again.
 
-    It is `stuck` once a box too narrow to split has survived, which is the mark of a solution within the tolerance.
+    It is `stuck` once too many boxes wait, or one too narrow to split survives, which is the mark of a solution.
     """
 
     rank: int
     low: Array
     high: Array
-    variables: tuple[Array, ...] = ()
-    cuts: tuple[Array, ...] = ()
+    variables: Array
+    cuts: Array
     stuck: bool = False
 
     @classmethod
     def begin(cls, subject: Subject, rank: int) -> "Refutation":
-        return cls(rank, np.zeros((1, subject.n)), subject.most_noise[None])
+        return cls(rank, np.zeros((1, subject.n)), subject.most_noise[None], np.empty(0, np.int16), np.empty(0))
 
     @property
     def boxes(self) -> int:
-        return sum(map(len, self.variables))
+        return len(self.variables)
 
     def certificate(self) -> BoxTree | None:
         if len(self.low):
             return None
-        variables, cuts = np.concatenate(self.variables), np.concatenate(self.cuts)
-        return BoxTree(name="Branch and bound", bound=self.rank + 1, variables=variables, cuts=cuts)
+        return BoxTree(name="Branch and bound", bound=self.rank + 1, variables=self.variables, cuts=self.cuts)
 
     def advanced(self, subject: Subject, budget: int, pause: Callable[[], None]) -> "Refutation":
         """After examining up to `budget` more boxes."""
-        state = self
-        while budget > 0 and len(state.low) and not state.stuck:
-            pause()
-            size = min(budget, len(state.low), max(1, _BATCH_NUMBERS // subject.n**2))
-            with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-                state = state._after_batch(subject, size)
+        state, batch = self, max(1, _BATCH_NUMBERS // subject.n**2)
+        while (size := min(budget, len(state.low))) > 0 and not state.stuck:
+            parts = []
+            for start in range(0, size, batch):
+                pause()
+                boxes = slice(start, min(start + batch, size))
+                with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+                    parts.append(_divided(subject, self.rank, state.low[boxes], state.high[boxes]))
+            low = np.concatenate([state.low[size:], *(part.low for part in parts)])
+            state = Refutation(
+                self.rank,
+                low,
+                np.concatenate([state.high[size:], *(part.high for part in parts)]),
+                np.concatenate([state.variables, *(part.variables for part in parts)]),
+                np.concatenate([state.cuts, *(part.cuts for part in parts)]),
+                stuck=low.size > _MOST_NUMBERS_WAITING or any(part.stuck for part in parts),
+            )
             budget -= size
         return state
 
-    def _after_batch(self, subject: Subject, size: int) -> "Refutation":
-        places, low, high, leverage = _survivors(subject, self.low[:size], self.high[:size], self.rank)
-        widths, each = high - low, np.arange(len(low))
-        chosen = np.nan_to_num(widths * leverage).argmax(axis=1)
-        variables, cuts = np.full(size, -1, np.int16), np.zeros(size)
-        variables[places], cuts[places] = chosen, (low + _CUT_AT * widths)[each, chosen]
-        low, high = low.repeat(2, axis=0), high.repeat(2, axis=0)
-        high[2 * each, chosen] = low[2 * each + 1, chosen] = cuts[places]
-        narrowest = _NARROWEST * subject.most_noise[chosen] + subject.margin / 16
-        return replace(
-            self,
-            low=np.concatenate([self.low[size:], low]),
-            high=np.concatenate([self.high[size:], high]),
-            variables=(*self.variables, variables),
-            cuts=(*self.cuts, cuts),
-            stuck=bool((widths[each, chosen] < narrowest).any()),
-        )
+
+def _divided(subject: Subject, rank: int, low: Array, high: Array) -> Refutation:
+    """Some boxes as the roots of a tree, with their children waiting."""
+    variables, cuts = np.full(len(low), -1, np.int16), np.zeros(len(low))
+    places, low, high, leverage = _survivors(subject, low, high, rank)
+    widths, each = high - low, np.arange(len(low))
+    chosen = np.nan_to_num(widths * leverage).argmax(axis=1)
+    variables[places], cuts[places] = chosen, (low + _CUT_AT * widths)[each, chosen]
+    low, high = low.repeat(2, axis=0), high.repeat(2, axis=0)
+    high[2 * each, chosen] = low[2 * each + 1, chosen] = cuts[places]
+    narrowest = _NARROWEST * subject.most_noise[chosen] + subject.margin / 16
+    return Refutation(rank, low, high, variables, cuts, stuck=bool((widths[each, chosen] < narrowest).any()))
 
 
 def _survivors(subject: Subject, low: Array, high: Array, rank: int) -> tuple[Array, Array, Array, Array]:

@@ -156,7 +156,7 @@ class Checker:
         return bool((ij - t) * (ik - t) > (1 + t) * (jk + t))
 
     def _trace_bound(self, factor: Array) -> int:
-        """With P = inv(R + t I) and L = factor factor*: nullity <= sum P_ii (d_i + 2 t), and sum L_ii d_i <= tr(L R)."""
+        """With P = inv(R + t I), L = factor factor*: nullity <= sum P_ii (d_i + 2 t); sum L_ii d_i <= tr(L R)."""
         values, vectors = self._spectrum
         if len(factor) != self.n or values[0] + self.t <= 0:
             return 0
@@ -178,7 +178,7 @@ class Checker:
                 self.pause()
                 self._shrink(low[start : start + batch], high[start : start + batch], c.bound - 1)
             split = variables >= 0
-            if not (low > high).any(axis=1)[~split].all():
+            if not (low > high)[~split].any(axis=1).all():
                 return False
             done += len(low)
             low, high = low[split].repeat(2, axis=0), high[split].repeat(2, axis=0)

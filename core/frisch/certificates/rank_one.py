@@ -13,7 +13,7 @@ Rule = Literal["tetrad", "product", "communality"]
 
 
 def not_rank_one(subject: Subject) -> Iterator[NotRankOne]:
-    """A single factor is fixed by the most correlated pair (j, k) and a third variable, so only those sets are tried."""
+    """One factor is fixed by the most correlated pair (j, k) and a third variable, so only those sets are tried."""
     if subject.n < 3:
         return
     r, t = subject.correlation, subject.margin

@@ -1,8 +1,8 @@
 """Patterns of sign or phase that allow only one relation among a set of variables.
 
 In the correlations this is Shapiro's theorem and the complex angle test (Theorems 3 and 9). In the inverse it is
-Reiersol's theorem, the dual's test and the submatrix bounds (Theorems 2 and 6, Corollary 14). Any set of variables gives
-a sound bound, so sets are grown greedily; where the whole matrix has the pattern, the first set grown is all of it.
+Reiersol's theorem, the dual's test and the submatrix bounds (Theorems 2 and 6, Corollary 14). Any set gives a sound
+bound, so sets are grown greedily; where the whole matrix has the pattern, the first set grown is all of it.
 """
 
 import math
@@ -75,16 +75,16 @@ class _Entries:
                     bound, variables, phases = proved, grown, turns
             if bound == n - 1:
                 break
-        if is_complex and bound < n - 1 and (turns := self._balanced_phases()) is not None:
-            if (proved := self._bound(list(range(n)), turns)) > bound:
-                bound, variables, phases = proved, list(range(n)), turns
+        balanced = self._balanced_phases() if is_complex and bound < n - 1 else None
+        if balanced is not None and (proved := self._bound(list(range(n)), balanced)) > bound:
+            bound, variables, phases = proved, list(range(n)), balanced
         as_given = bool(np.triu(self.zeros[np.ix_(variables, variables)], 1).any())
         return SignPattern(
             name=name, bound=bound, variables=tuple(variables), phases=phases, inverted=inverted, as_given=as_given
         )
 
     def _grow(self, start: int, least_cosine: float) -> tuple[list[int], Array]:
-        """A variable takes its phase from its first nonzero entry with the set, and drops out when another disagrees."""
+        """A variable takes its phase from its first nonzero entry with the set, and drops out if another disagrees."""
         n = len(self.values)
         phases, members, alive = np.zeros(n, self.values.dtype), np.zeros(n, bool), np.ones(n, bool)
         phases[start], strength, added = 1, np.zeros(n), start
@@ -105,12 +105,11 @@ class _Entries:
 
     def _balanced_phases(self) -> Array | None:
         """Phases that share the error of each cycle among its entries: the leading eigenvector of the directions."""
-        n = len(self.values)
-        members, phases = self._grow(0, 0.0) if n > 3 else (range(n), np.ones(n))
-        if len(members) < n:
+        # An eigendecomposition of a large matrix is worth its cost only where rough phases nearly do.
+        if len(self.values) > _LOOK_AHEAD_UP_TO and len(self._grow(0, 0.0)[0]) < len(self.values):
             return None
         leading = np.linalg.eigh(self.directions)[1][:, -1]
-        return np.sign(leading).conj() if leading.all() else phases
+        return np.sign(leading).conj() if leading.all() else None
 
     def _bound(self, variables: list[int], phases: Array) -> int:
         if not np.iscomplexobj(self.values):

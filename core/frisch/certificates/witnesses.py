@@ -4,6 +4,7 @@ Every claim is about the correlation matrix, and holds for each matrix within TO
 certificate that is `as_given` rests on an exact zero or equality as well, so it holds for those that keep it.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
 from typing import Literal
 
@@ -100,3 +101,10 @@ class Blocks(Certificate):
 
     groups: tuple[Variables, ...]
     parts: tuple[Certificate, ...] = field(repr=False)
+
+
+def strongest_first(certificates: Iterable[Certificate]) -> tuple[Certificate, ...]:
+    """Of equal bounds, one that rests on no exact zero comes first, and then one that can be checked by eye."""
+    return tuple(
+        sorted(certificates, key=lambda c: (-c.bound, c.as_given, not isinstance(c, NotRankOne | SignPattern)))
+    )

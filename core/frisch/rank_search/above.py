@@ -5,17 +5,16 @@ from functools import cached_property
 
 import numpy as np
 
-from frisch.arrays import Array, minus_diagonal
+from frisch.arrays import Array, minus_diagonal, rescaled
 from frisch.certificates.witnesses import TOLERANCE
-from frisch.rank_search.ledger import Ledger
-from frisch.rank_search.state import Iterate
+from frisch.rank_search.ledger import Ledger, signal_rank
+from frisch.rank_search.state import FIXED_RANK, INVERSE_ZEROS, ONE_RELATION, REWEIGHTING, TRACE, Iterate
 from frisch.solvers.fixed_rank import descend
 from frisch.solvers.interior_point import Solution, maximize_noise
 from frisch.solvers.polish import polish
 from frisch.solvers.reweighting import SCHEDULE, is_fixed_point, next_weights
 from frisch.solvers.standard_form import Coordinates, Program, coordinates
 
-TRACE, REWEIGHTING, FIXED_RANK, ONE_RELATION = "Minimum trace", "Reweighted trace", "Fixed-rank search", "One relation"
 _STEPS_FROM_ONE_START = 100
 _REGRESSIONS_UP_TO = 200
 _NEAR = 1e-8
@@ -28,7 +27,7 @@ class Above:
 
     @cached_property
     def floors(self) -> list[Array]:
-        """Lower limits on the noise, the problem's own first. Frisch's solutions are Shapiro's too, and easier found."""
+        """Lower limits on the noise, the problem's own first. Frisch's solutions are Shapiro's too."""
         if self.subject.problem == "dual":
             # Clear of rounding, and below a split that always exists: 1 / n of each variable's room.
             share = min(0.5, max(1e-6, 1e3 * self.n * self._places[0].slack.rounding))
@@ -41,9 +40,7 @@ class Above:
         self.ledger.update(solved=solution.converged)
         self._record(TRACE, solution, None)
         if self.subject.problem == "shapiro" and not self.ledger.state.closed:
-            solution = self._solve(1.0, self.floors[1])
-            if solution.rank is not None:
-                self.ledger.offer(TRACE, solution.noise, solution.rank)
+            self.ledger.offer(TRACE, self._solve(1.0, self.floors[1]).noise, self.ledger.state.upper - 1)
 
     def reweight(self, steps: int) -> None:
         """Follow the schedule from the last iterate. At its end, or at a fixed point, start again at random."""
@@ -59,6 +56,20 @@ class Above:
                 epsilon = SCHEDULE[taken]
                 weights = next_weights(minus_diagonal(self.matrix, iterates[-1].noise), epsilon * self._units)
             self._record(REWEIGHTING, self._solve(weights, self.floors[0]), epsilon)
+
+    def by_zeros_of_inverse(self) -> None:
+        """Variables with zeros between them in the inverse can all take their most noise at once, a relation each."""
+        inverse = self.subject.inverse
+        if self.ledger.state.closed or inverse is None or self.subject.problem == "dual":
+            return
+        precisions = inverse.diagonal().real
+        linked = np.abs(rescaled(inverse, precisions**-0.5)) > TOLERANCE
+        chosen, barred = np.zeros(self.n, bool), np.zeros(self.n, bool)
+        for i in np.argsort(linked.sum(axis=1), kind="stable"):
+            if not barred[i]:
+                chosen[i], barred = True, barred | linked[i]
+        if (rank := self.n - int(chosen.sum())) < self.ledger.state.upper:
+            self.ledger.offer(INVERSE_ZEROS, chosen / precisions, rank)
 
     def by_regressions(self) -> None:
         """With more than twice as many variables as factors, the off-diagonal entries determine the diagonal."""
@@ -134,15 +145,14 @@ class Above:
 
     def _record(self, method: str, solution: Solution, epsilon: float | None) -> None:
         values, vectors = np.linalg.eigh(minus_diagonal(self.matrix, solution.noise))
-        fixed, rank = False, solution.rank
-        if rank is not None:
-            self.ledger.offer(method, solution.noise, rank, (values, vectors))
-            fixed = is_fixed_point(vectors[:, : self.n - rank] * np.sqrt(self._units)[:, None])
+        rank = signal_rank(values, self.subject.problem)
+        self.ledger.offer(method, solution.noise, rank, (values, vectors))
+        fixed = is_fixed_point(vectors[:, : self.n - rank] * np.sqrt(self._units)[:, None])
         iterate = Iterate(epsilon, rank, fixed, solution.noise, values[::-1])
         self.ledger.update(iterates=(*self.ledger.state.iterates, iterate))
 
     def _settle(self, noise: Array, rank: int, floor: Array, *, near: bool) -> bool:
-        """A matrix saved with a dozen digits has no split that is exact to rounding, but has one within the tolerance."""
+        """A matrix saved with a dozen digits has no split exact to rounding, but has one within the tolerance."""
         exact = polish(self.matrix, noise, rank, lower=floor) if near else None
         if exact is None and self.subject.problem == "dual" and noise.min() < 1e3 * TOLERANCE:
             return False

@@ -59,8 +59,13 @@ def checked_split(
 ) -> Split | None:
     """The split with this noise, of a rank from `least` to `most`, if the checker accepts it."""
     values, vectors = spectrum or np.linalg.eigh(minus_diagonal(subject.correlation, noise))
-    negligible = min(rounding_level(values) if subject.problem == "dual" else np.inf, TOLERANCE / 2)
-    rank = max(least, min(most, int((values > negligible).sum())))
+    rank = max(least, min(most, signal_rank(values, subject.problem)))
     loadings = vectors[:, ::-1][:, :rank] * np.sqrt(values[::-1][:rank].clip(0))
     loadings *= column_signs(loadings)
     return Split(loadings, noise) if checker.accepts_split(loadings, noise) else None
+
+
+def signal_rank(eigenvalues: Array, problem: Problem) -> int:
+    """How many eigenvalues a split cannot do without. In the dual problem, dropping one must not swamp the noise."""
+    negligible = min(TOLERANCE / 2, 16 * rounding_level(eigenvalues) if problem == "dual" else np.inf)
+    return int((eigenvalues > negligible).sum())

@@ -30,7 +30,7 @@ class Budget:
 
     @classmethod
     def of(cls, n: int, share: float, first: bool) -> "Budget":
-        """For a group of n variables that is this share of the matrix. Later rounds are asked for, and may cost more."""
+        """For a group of n variables that is this share of the matrix. Later rounds may cost more."""
         descents = int(min(60 * n, 4e6 / n**2) * share**0.5)
         boxes = int(min(40 * n**2, 1.6e8 / n**3 * share))
         return cls(
@@ -48,7 +48,7 @@ def search(
     start: SearchState | None,
     report: Callable[[SearchState, str], None],
 ) -> SearchState:
-    """Run rounds up to number `effort`. Each depends on the state before it alone, so stopping between changes nothing."""
+    """Run rounds up to number `effort`. Each depends only on the state before it, so a pause changes nothing."""
     state = start or _first_state(covariance, problem)
     size = sum(len(group.variables) for group in state.groups)
 
@@ -82,6 +82,7 @@ def _round(ledger: Ledger, above: Above, budget: Budget, first: bool) -> None:
         ledger.begin("Finding lower bounds")
         ledger.prove(candidates(ledger.subject))
         above.minimum_trace()
+        above.by_zeros_of_inverse()
         above.by_regressions()
         if not ledger.state.closed or ledger.subject.n <= _EVERY_BOUND_UP_TO:
             ledger.begin("Finding the trace bound")

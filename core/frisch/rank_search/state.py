@@ -8,6 +8,9 @@ from frisch.certificates.blocks import sum_over_blocks
 from frisch.certificates.branch_and_bound import Refutation
 from frisch.certificates.witnesses import Certificate, Variables
 
+TRACE, REWEIGHTING, FIXED_RANK = "Minimum trace", "Reweighted trace", "Fixed-rank search"
+INVERSE_ZEROS, ONE_RELATION = "Zeros of the inverse", "One relation"
+
 
 @dataclass(frozen=True, eq=False)
 class Split:
@@ -26,7 +29,7 @@ class Iterate:
     """One step of reweighting. `epsilon` is None for minimum trace and for a fresh start with random weights."""
 
     epsilon: float | None
-    rank: int | None
+    rank: int
     fixed_point: bool
     noise: Array = field(repr=False)
     eigenvalues: Array = field(repr=False)

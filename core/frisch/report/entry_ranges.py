@@ -1,5 +1,8 @@
 """For three real variables: how the minimum rank changes as one covariance moves and the rest stay."""
 
+import math
+from decimal import Decimal
+
 import numpy as np
 
 from frisch.certificates.witnesses import Problem
@@ -28,8 +31,17 @@ def rank_one_range(data: Dataset, i: int, j: int, problem: Problem) -> Range | N
     return (low, high) if low <= high else None
 
 
+def round_steps(data: Dataset, i: int, j: int) -> tuple[Decimal, int, int]:
+    """A round step for a covariance, and its least and greatest multiples that keep the matrix positive definite."""
+    unit = float(data.deviations[i] * data.deviations[j])
+    power = math.floor(math.log10(unit / 40))
+    step = max(size for digit in (1, 2, 5) if (size := Decimal(digit).scaleb(power)) <= unit / 39)
+    low, high = (min(max(end, -1), 1) * unit / float(step) for end in valid_range(data, i, j))
+    return step, math.ceil(low + 1e-6), math.floor(high - 1e-6)
+
+
 def axis_units(data: Dataset) -> list[float]:
-    """What a correlation of 1 is on the chart, for each pair: covariances share an axis only if they are alike in size."""
+    """What a correlation of 1 is on the chart, for each pair: covariances share an axis only if alike in size."""
     units = [float(data.deviations[i] * data.deviations[j]) for i, j in PAIRS]
     return units if max(units) < 5 * min(units) else [1.0] * 3
 
@@ -39,17 +51,20 @@ def entry_ranges_chart(data: Dataset, problem: Problem) -> Chart:
     low, high = np.array([valid_range(data, i, j) for i, j in PAIRS]).T * units
     first, last = np.array([rank_one_range(data, i, j, problem) or (np.nan, np.nan) for i, j in PAIRS]).T * units
     now = np.array([data.correlation[pair] for pair in PAIRS]) * units
-    alone = first == last
+    alone, sliver = first == last, units.max() / 150
+    texts = [f"only at {a:z.3g}" if a == b else f"{a:z.3g} to {b:z.3g}" for a, b in zip(first, last, strict=True)]
+    if not now.any():
+        texts = ["all but 0, where the rank is 0"] * 3
     layers: list[Layer] = [
         Bars(rows, high, low, horizontal=True, width=0.3, label="rank 2"),
         Bars(rows, last, first, horizontal=True, width=0.3, label="rank 1", color="accent"),
-        Bars(rows[alone], *(first[alone] + side * units.max() / 150 for side in (1, -1)), True, 0.3, color="accent"),
+        Bars(rows[alone], first[alone] + sliver, first[alone] - sliver, horizontal=True, width=0.3, color="accent"),
         Points(now, rows, shape="diamond", size=11, label="now", color="truth"),
         Points(
             first,
             rows - 0.15,
             size=0.1,
-            texts=[f"{a:z.3g} to {b:z.3g}" for a, b in zip(first, last, strict=True)],
+            texts=texts,
             color="accent",
         ),
     ]

@@ -3,6 +3,8 @@
 Noise is measured as a share of each variance, so the frame stays still while an edit moves the set.
 """
 
+from typing import Literal
+
 import numpy as np
 
 from frisch.arrays import Array, minus_diagonal
@@ -49,10 +51,11 @@ def _flat(data: Dataset, problem: Problem, noise: Array) -> Chart:
     layers: list[Layer] = [Polygons(np.vstack([edge, [0, 0]])[None], label="rank 2", color="muted")]
     if problem == "shapiro":
         whole = boundary(data.correlation, directions, -_DEEPEST / 2) * data.variances
-        layers.append(Line(*whole.T, dashed=True, label="with negative noise"))
+        layers.append(Line(whole[:, 0], whole[:, 1], dashed=True, label="with negative noise"))
+    own = noise * data.variances
     layers += [
         Line(*edge.T, label="rank 1"),
-        Points(*(noise * data.variances)[:, None], shape="diamond", size=9, label="split shown", color="other"),
+        Points(own[0], own[1], shape="diamond", size=9, label="split shown", color="other"),
     ]
     x, y = (Axis(f"Noise variance of {name}") for name in data.names)
     caption = "Every point of the curve fits exactly, so the data cannot say how the noise is shared."
@@ -62,54 +65,61 @@ def _flat(data: Dataset, problem: Problem, noise: Array) -> Chart:
 def _solid(data: Dataset, problem: Problem, noise: Array, turn: Turn) -> Chart:
     r, tip = data.correlation, rank_one_point(data.correlation)
     full = 3 - health(data).n_relations
-    room = boundary(r, np.eye(3)).diagonal()
-    size = 1.0 if room.max() > 0.2 or problem == "shapiro" else max(2 * room.max(), 1e-6)
-    around, above = np.radians(turn)
-    right = [-np.sin(around), np.cos(around), 0]
-    up = [-np.cos(around) * np.sin(above), -np.sin(around) * np.sin(above), np.cos(above)]
-    projection = np.array([right, up]).T / size
-
-    def flat(points: Array) -> Array:
-        return np.atleast_2d(points @ projection).T
-
     sides = [np.linspace(np.eye(3)[k], np.eye(3)[k - 2], 4 * _SPOKES_TO_A_SIDE + 1) for k in range(3)]
     edges = boundary(r, np.array(sides))
+    size = 1.0 if edges.max() > 0.2 or problem == "shapiro" else max(2 * edges.max(), 1e-6)
+    projection = _projection(turn) / size
+
+    def flat(points: Array) -> tuple[Array, Array]:
+        across, height = np.atleast_2d(points @ projection).T
+        return across, height
+
     walls = np.concatenate([edges, np.zeros((3, 1, 3))], axis=1)
-    layers: list[Layer] = [Polygons(walls @ projection, label=f"rank {full}: some noise is 0", color="muted")]
-    frame = [size * np.eye(3), -0.1 * size * np.ones((1, 3))]
-    if problem == "shapiro":
-        origin = np.minimum(-0.3, np.zeros(3) if tip is None else tip - 0.2).clip(-_DEEPEST)
-        beyond = _surface(r, tip, origin)
-        beyond = beyond[(beyond.mean(axis=1) < 0).any(axis=1)]
-        layers.append(Polygons(beyond @ projection, label="with negative noise", color="noise"))
-        frame.append(beyond.reshape(-1, 3))
-    layers.append(Polygons(_surface(r, tip, np.zeros(3)) @ projection, label=f"rank {max(full - 1, 1)}"))
-    layers.append(Line(*flat(edges.reshape(-1, 3))))
-    for axis in size * np.eye(3):
-        layers.append(Line(*flat(np.array([0 * axis, axis])), color="data"))
+    beyond = _beyond_the_walls(r, tip, problem, size)
+    layers: list[Layer] = [
+        Polygons(walls @ projection, label=f"rank {full}", color="muted"),
+        Polygons(_surface(r, tip, np.zeros(3)) @ projection, label=f"rank {max(full - 1, 1)}"),
+        Line(*flat(edges.reshape(-1, 3))),
+        *(Line(*flat(np.array([0 * axis, axis])), color="data") for axis in size * np.eye(3)),
+    ]
+    if len(beyond):
+        layers.insert(0, Polygons(beyond @ projection, label="negative noise", color="noise"))
+    across, height = flat(size * np.eye(3))
     ends = [f"{name}: {size * variance:.3g}" for name, variance in zip(data.names, data.variances, strict=True)]
-    layers.append(Points(*flat(size * np.eye(3)), size=3, texts=ends, color="data"))
+    layers.append(Points(across - 0.1, height - 0.2 * (height < 0), size=0.1, texts=ends, color="data"))
 
     alone = [k for k in range(3) if not np.delete(data.covariance[k], k).any()]
     for k in alone:
-        ridge = edges[(k + 1) % 3] + np.eye(3)[k]
-        layers.append(Line(*flat(ridge), label="rank 1" * (k == alone[0]), color="accent"))
+        layers.append(Line(*flat(edges[(k + 1) % 3] + np.eye(3)[k]), label="rank 1" * (k == alone[0]), color="accent"))
+    if tip is not None and np.abs(tip).max() < _DEEPEST * size:
+        shape: Literal["circle", "cross"] = "circle" if _allowed(tip, problem) else "cross"
+        layers.append(Points(*flat(tip), shape=shape, size=13, label="rank 1", color="accent"))
+    if noise.min() > -_DEEPEST:
+        layers.append(Points(*flat(noise), shape="diamond", size=7, label="split", color="other"))
+    across, height = flat(np.vstack([size * np.eye(3), beyond.reshape(-1, 3)]))
+    x = Axis(hidden=True, limits=(min(across.min(), -0.9) - 0.15, max(across.max(), 0.9) + 0.3))
+    y = Axis(hidden=True, limits=(min(height.min(), -0.3) - 0.2, max(height.max(), 0.9) + 0.18))
     caption = _caption(data, problem, tip, len(alone))
-    if tip is not None and _allowed(tip, problem):
-        layers.append(Points(*flat(tip.clip(-_DEEPEST)), size=14, label="rank 1", color="accent"))
-    elif tip is not None:
-        far = tip.clip(-_DEEPEST * size / 2)
-        frame.append(far[None])
-        layers.append(Line(*flat(np.array([far, far.clip(0)])), dashed=True, color="accent"))
-        layers.append(Points(*flat(far), shape="cross", size=12, label="rank 1, not allowed", color="accent"))
-    layers.append(Points(*flat(noise.clip(-_DEEPEST)), shape="diamond", size=7, label="split shown", color="other"))
-    x, y = (
-        Axis(hidden=True, limits=(min(places.min(), least) - 0.05, max(places.max(), most) + spare))
-        for places, least, most, spare in zip(
-            flat(np.vstack(frame)), (-0.7, -0.4), (0.7, 0.9), (0.3, 0.15), strict=True
-        )
-    )
     return Chart("feasible", "Possible noise variances", x, y, layers, caption=caption, equal_aspect=True)
+
+
+def _projection(turn: Turn) -> Array:
+    around, above = np.radians(turn)
+    right = [-np.sin(around), np.cos(around), 0]
+    up = [-np.cos(around) * np.sin(above), -np.sin(around) * np.sin(above), np.cos(above)]
+    return np.array([right, up]).T
+
+
+def _beyond_the_walls(correlation: Array, tip: Array | None, problem: Problem, size: float) -> Array:
+    """Where the surface goes on into negative noise: all round for Shapiro's problem, and otherwise out to the tip."""
+    origin = np.full(3, -0.25 if problem == "shapiro" else 0.0)
+    if tip is not None and tip.min() < -TOLERANCE and np.abs(tip).max() < _DEEPEST * size:
+        origin = np.minimum(origin, tip)
+    if not origin.any():
+        return np.empty((0, 4, 3))
+    pieces = _surface(correlation, tip, origin)
+    outside: Array = pieces[(pieces < -TOLERANCE).any(axis=(1, 2))]
+    return outside
 
 
 def _surface(correlation: Array, tip: Array | None, origin: Array) -> Array:

@@ -8,11 +8,10 @@ import numpy as np
 
 from frisch.arrays import Array
 from frisch.certificates.ledermann import ledermann
-from frisch.certificates.witnesses import TOLERANCE, Certificate, Problem
+from frisch.certificates.witnesses import TOLERANCE, Certificate, Problem, strongest_first
 from frisch.dataset import Dataset
 from frisch.decomposition import Decomposition
-from frisch.health import rounding_level
-from frisch.rank_search.state import SearchState
+from frisch.rank_search.state import TRACE, SearchState
 from frisch.report import feasible_set, splits
 from frisch.report.charts import Axis, Bars, Chart, Layer, Line, Points, Rule
 from frisch.report.entry_ranges import entry_ranges_chart
@@ -37,8 +36,7 @@ class Interval:
 
     @cached_property
     def certificates(self) -> tuple[Certificate, ...]:
-        """Strongest first. Of equals, one that rests on no exact zero, then the earliest found."""
-        return tuple(sorted(self.state.certificates, key=lambda found: (-found.bound, found.as_given)))
+        return strongest_first(self.state.certificates)
 
     @property
     def lower(self) -> int:
@@ -80,16 +78,22 @@ class Interval:
                 f"of the correlation matrix in the spectral norm{kept}."
             )
         return (
-            f"The covariance was taken as exact, and the least rank of a signal was sought with {_PROBLEMS[self.problem]}. "
+            f"The covariance was taken as exact, and a signal of least rank sought with {_PROBLEMS[self.problem]}. "
             f"The upper limit, {self.upper}, is the rank of an explicit decomposition, the best from minimum trace, "
             f"the reweighted trace and a fixed-rank search (effort {effort}, seed {seed}). The lower limit is "
-            f"{self.lower}{proof} A checker separate from the search verified both limits from the matrix alone."
+            f"{self.lower}{proof} A checker separate from the search verified both limits from the matrix alone, "
+            f"and that the decomposition adds up to the correlation matrix within {TOLERANCE:g}."
         )
 
     def table(self) -> Table:
         usual = ledermann(self.data.n_variables, self.data.is_complex)
+        first = self.state.iterates[:1]
+        stays = {TRACE: " It is a fixed point of reweighting."} if first and first[0].fixed_point else {}
         rows = [
-            *((method, "at most", rank, _fits(rank)) for method, rank in self.state.reached.items()),
+            *(
+                (method, "at most", rank, _fits(rank) + stays.get(method, ""))
+                for method, rank in self.state.reached.items()
+            ),
             *((found.name, "at least", found.bound, reason(found, self.data)) for found in self.certificates),
             ("Ledermann's number", "no proof", usual, "Almost every matrix of this size needs as many, but not all."),
         ]
@@ -119,7 +123,8 @@ class Interval:
             if data.n_variables == 3 and not data.is_complex:
                 charts.append(entry_ranges_chart(data, self.problem))
         by_name = {found.name: found for found in self.certificates}
-        if split and chosen in self.state.reached:
+        # That one factor is needed is plain. That it is enough is the news.
+        if split and (chosen in self.state.reached or (self.upper <= 1 and chosen not in by_name)):
             shares = splits.shares_chart(data, split.signal_variances, split.noise)
             title = f"Why {split.rank} is enough: the best split found"
             witness = [Chart("witness", title, shares.x, shares.y, shares.layers, caption=_fits(split.rank))]
@@ -148,7 +153,7 @@ class Interval:
         if len(iterates := self.state.iterates) < 2:
             return []
         steps = np.arange(len(iterates))
-        ranks = np.array([np.nan if iterate.rank is None else iterate.rank for iterate in iterates])
+        ranks = np.array([iterate.rank for iterate in iterates])
         fixed = np.array([iterate.fixed_point for iterate in iterates])
         by_step: list[Layer] = [Line(steps, ranks, markers=True)]
         if fixed.any():
@@ -161,10 +166,9 @@ class Interval:
         step_axis = Axis("Reweighting step", integer=True)
 
         values = np.array([iterate.eigenvalues for iterate in iterates])
-        level = rounding_level(values[0])
         # The few that vanish, and their neighbours, tell the story; a thousand lines would hide it.
-        least = int(np.nanmin(ranks, initial=values.shape[1]))
-        shown = np.where(values > level, values, np.nan)[:, max(0, least - 4) : least + 16]
+        least = int(ranks.min())
+        shown = np.where(values > TOLERANCE / 2, values, np.nan)[:, max(0, least - 4) : least + 16]
         broken = np.vstack([shown, np.full(shown.shape[1], np.nan)]).T
         lines = Line(np.tile(np.r_[steps, np.nan], len(broken)), broken.ravel(), markers=True)
         return [

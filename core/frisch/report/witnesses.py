@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from frisch.arrays import Array, squared_norms
+from frisch.arrays import Array, rescaled, squared_norms
 from frisch.certificates import witnesses as w
 from frisch.dataset import Dataset
 from frisch.report.charts import Axis, Bars, Cells, Chart, Layer, Points, Rule
@@ -26,7 +26,7 @@ def reason(c: w.Certificate, data: Dataset) -> str:
         case w.EigenvalueCount():
             return (
                 "A variable's noise is at most the part that the others cannot predict. With that much taken from "
-                f"every variable, the matrix keeps {count(c.bound, 'positive eigenvalue')}, and less noise leaves no fewer."
+                f"each, the matrix keeps {count(c.bound, 'positive eigenvalue')}, and less noise leaves no fewer."
             )
         case w.OffDiagonalRank():
             return (
@@ -136,7 +136,7 @@ def _picture(c: w.Certificate, data: Dataset) -> Picture:
 
 def _cells(data: Dataset, rows: w.Variables, columns: w.Variables, values: Array, label: str) -> Picture:
     across, down = (Axis(names=[data.names[i] for i in variables]) for variables in (columns, rows))
-    return across, down, [Cells(values, label=label)]
+    return across, down, [Cells(values, label=label, limits=(-1, 1) if label == "correlation" else None)]
 
 
 def _sign_picture(c: w.SignPattern, data: Dataset) -> Picture:
@@ -144,8 +144,9 @@ def _sign_picture(c: w.SignPattern, data: Dataset) -> Picture:
     matrix = data.correlation[np.ix_(inverted, inverted)]
     places = [inverted.index(i) for i in c.variables]
     entries = (matrix if c.inverted is None else np.linalg.inv(matrix))[np.ix_(places, places)]
+    entries = rescaled(entries, entries.diagonal().real ** -0.5)
     turned = c.phases[:, None] * entries * c.phases.conj()
-    label = "correlation" if c.inverted is None else "inverse"
+    label = "correlation" if c.inverted is None else "inverse, standardised"
     if data.is_complex:
         off_axis = np.angle(-turned if c.inverted is None else turned, deg=True)
         turned, label = np.where(turned == 0, np.nan, off_axis), "degrees off the axis"
