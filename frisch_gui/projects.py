@@ -25,7 +25,7 @@ def _nothing() -> None:
     """What follows a save that was asked for in its own right."""
 
 
-def _stamp(path: Path | None) -> tuple[int, int] | None:
+def file_stamp(path: Path | None) -> tuple[int, int] | None:
     """Changes when the file does."""
     try:
         return (path.stat().st_mtime_ns, path.stat().st_size) if path else None
@@ -49,7 +49,7 @@ class Projects(QObject):
         self._offered: list[Copy] = []
         self._saving = False
         self._openings = 0
-        self._stamp = _stamp(document.path)
+        self._stamp = file_stamp(document.path)
         document.opened.connect(self._opened)
 
     def at_risk(self) -> bool:
@@ -113,7 +113,7 @@ class Projects(QObject):
 
     def _opened(self) -> None:
         self._openings += 1
-        self._stamp = _stamp(self._document.path)
+        self._stamp = file_stamp(self._document.path)
 
     def _when_idle(self, then: Then) -> None:
         """Once what is being typed has reached the document, and no save is under way."""
@@ -148,7 +148,7 @@ class Projects(QObject):
         path = self._document.path
         if path is None:
             self._save_as(then)
-        elif _stamp(path) in (None, self._stamp):
+        elif file_stamp(path) in (None, self._stamp):
             self._write(path, then)
         else:
             why = f"{path.name} may have been changed by another window or program since this work was opened."
@@ -173,7 +173,7 @@ class Projects(QObject):
     def _chosen(self, path: Path, then: Then) -> None:
         """A project never takes the place of a data file, whatever name is typed."""
         named = path if path.suffix.lower() == SUFFIX else path.with_name(path.name + SUFFIX)
-        if named != path and _stamp(named):
+        if named != path and file_stamp(named):
             self._ask_to_replace(f"There is already a file named {named.name}.", named, then)
         else:
             self._write(named, then)
@@ -187,7 +187,7 @@ class Projects(QObject):
             self.remember(path)
             self.reported.emit(f"Saved {path}")
             if opening == self._openings:
-                self._stamp = _stamp(path)
+                self._stamp = file_stamp(path)
                 document.mark_saved(path, revision)
                 then()
             waiting, self._waiting = self._waiting, []
@@ -217,7 +217,7 @@ class Projects(QObject):
             self._release_offered()
             self._document.open(project, *copy.about(), unsaved=True)
             self._autosave.adopt(copy)
-            if self._stamp and (written := _stamp(copy.file)) and self._stamp[0] > written[0]:
+            if self._stamp and (written := file_stamp(copy.file)) and self._stamp[0] > written[0]:
                 self._stamp = None
 
         def loaded(project: Project) -> None:
