@@ -24,7 +24,7 @@ from frisch.solvers.interior_point import Solution, WarmStart, maximize_noise
 from frisch.solvers.standard_form import Program, coordinates
 
 LARGEST_LAM = 20.0
-PATH_POINTS = 50
+PATH_LAMS = np.geomspace(1, 1 + LARGEST_LAM, 50) - 1
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -125,7 +125,7 @@ class Estimators:
     def path(self, on_step: OnStep = ignore_step) -> LambdaPath:
         """Traced once, on a grid from 0 to LARGEST_LAM that is even in log(1 + lam)."""
         if self._path is None:
-            self._path = self.trace(np.geomspace(1, 1 + LARGEST_LAM, PATH_POINTS) - 1, on_step)
+            self._path = self.trace(PATH_LAMS, on_step)
         return self._path
 
     def trace(self, lams: Array, on_step: OnStep = ignore_step) -> LambdaPath:

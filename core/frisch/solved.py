@@ -3,14 +3,15 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
 
-from frisch.arrays import Array, minus_diagonal
+from frisch.arrays import Array, column_signs, frozen, minus_diagonal, squared_norms
 from frisch.dataset import Dataset
 from frisch.decomposition import ExactDecomposition
-from frisch.health import health
+from frisch.health import health, is_wide, once_per_dataset, rounding_level, standardized_rows
 from frisch.notes import Note, Remedy
 from frisch.report import splits
 from frisch.report.charts import Axis, Chart, Line, Rule
@@ -22,7 +23,6 @@ from frisch.wording import count, listing
 SEE_RANK_MAP = Remedy("Open the Rank map", "open", {"analysis": "rank_map"})
 # Above this many variables, the signal's eigenvalues would cost more than the step that they show.
 _LIVE_EIGENVALUES_UP_TO = 300
-_VAGUE = 1e-2
 
 
 def gap_chart(gaps: Sequence[float], tolerance: float = TOLERANCE) -> Chart:
@@ -77,6 +77,27 @@ def live_splits(data: Dataset, on_step: OnStep, noise_of: Callable[[Array], Arra
     return ignore_step if on_step is ignore_step else relay
 
 
+@once_per_dataset
+def _loadings_without_room(data: Dataset) -> Array | None:
+    """The data's own factors, if there are more variables than rows and every one is in an exact relation."""
+    if not is_wide(data):
+        return None
+    rows = standardized_rows(data)
+    axes, sizes, _ = np.linalg.svd(rows.T / math.sqrt(len(rows) - 1), full_matrices=False)
+    kept = sizes**2 > rounding_level(sizes**2) * data.n_variables / len(sizes)
+    # A variable outside every relation lies in the span of the axes.
+    if squared_norms(axes[:, kept]).max() > 1 - 1e-6:
+        return None
+    return frozen(axes[:, kept] * sizes[kept] * column_signs(axes[:, kept]))
+
+
+def without_room(data: Dataset) -> Solution | None:
+    """No noise at all, where the rows alone show that to be the only split. Nothing n x n is formed."""
+    if (loadings := _loadings_without_room(data)) is None:
+        return None
+    return Solution.fixed(np.zeros(data.n_variables), np.zeros((data.n_variables, 0)), 0.0, loadings.shape[1])
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class SolvedDecomposition(ExactDecomposition):
     """`status` says why the solver stopped, and `gaps` holds the gap at each step.
@@ -104,9 +125,14 @@ class SolvedDecomposition(ExactDecomposition):
             "gaps": solution.gaps,
         }
 
+    @cached_property
+    def standardized_loadings(self) -> Array:
+        thin = _loadings_without_room(self.data) if self.status == "nothing to solve" else None
+        return super().standardized_loadings if thin is None else thin
+
     def sure(self, value: float, most: int = 7) -> str:
         """A figure, with only the digits that are right."""
-        return f"{value:z{self._style(most, 'g')}}"
+        return format(float(format(value, self._style(most, "g"))), "z,.7g")
 
     def caveat(self) -> str:
         """The end of a verdict: what the answer takes for granted."""
@@ -146,6 +172,8 @@ class SolvedDecomposition(ExactDecomposition):
         return [replace(shares, columns=columns), *rest]
 
     def charts(self) -> Sequence[Chart]:
+        if self.status == "nothing to solve":
+            return [splits.eigenvalue_chart(self.data, rank=self.rank)]
         return [*super().charts(), gap_chart(self.gaps)] if len(self.gaps) > 1 else super().charts()
 
     def _style(self, most: int, kind: str) -> str:
@@ -160,12 +188,14 @@ def _notes(data: Dataset, solution: Solution) -> list[Note]:
     notes = []
     if not solution.converged:
         notes.append(Note(f"The solver did not converge ({solution.status}). Its relative gap is {solution.gap:.1g}."))
-    elif solution.accuracy > _VAGUE:
-        text = (
-            "The total is optimal, but single noise variances, and so the rank, may be off: some variables count for "
-            "too little on this scale, or the data are almost exactly collinear."
+    if solution.doubtful:
+        notes.append(
+            Note(
+                f"The noise of {listing(data.names[i] for i in solution.doubtful)} counts for too little in the total "
+                "to be found precisely, and the rank may be too high. Very uneven units or weights cause this, and so "
+                "does an almost exact relation."
+            )
         )
-        notes.append(Note(text))
     if _too_few_rows(data):
         text = "With no more rows than variables, the sample has exact relations that the population need not have."
         notes.append(Note(text, SEE_RANK_MAP))

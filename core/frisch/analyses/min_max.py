@@ -8,16 +8,18 @@ import numpy as np
 
 from frisch.dataset import Dataset
 from frisch.estimator import LARGEST_LAM, Estimators, LambdaPath, estimators
+from frisch.machine import require_memory
 from frisch.notes import Note
 from frisch.options import Engine, Option, Scale
 from frisch.report import splits
 from frisch.report.charts import Axis, Bars, Chart
 from frisch.report.tables import Column, Table
 from frisch.results import OnStep, Step, analysis, ignore_step
-from frisch.solved import SolvedDecomposition, live_splits, solver_words
+from frisch.solved import SolvedDecomposition, live_splits, solver_words, without_room
 from frisch.solvers.interior_point import Solution
 from frisch.wording import count
 
+_MATRICES = 20
 IF_EXACT = "These limits hold only if the covariance is exact. On a sample the real error can be many times larger."
 
 Lam = Annotated[
@@ -50,12 +52,12 @@ class MinMax(SolvedDecomposition):
     title: ClassVar[str] = "Min-max estimator"
 
     lam: float
-    singular_lam: float
-    loss: float
-    worst_case_loss: float | None
-    min_trace_loss: float | None
-    no_denoising_loss: float | None
-    path: LambdaPath | None
+    singular_lam: float = np.inf
+    loss: float = 0.0
+    worst_case_loss: float | None = None
+    min_trace_loss: float | None = None
+    no_denoising_loss: float | None = None
+    path: LambdaPath | None = None
 
     def verdict(self) -> str:
         if no_room := self.lack_of_room():
@@ -93,6 +95,8 @@ class MinMax(SolvedDecomposition):
         ]
 
     def charts(self) -> Sequence[Chart]:
+        if self.lack_of_room():
+            return super().charts()
         data, losses = self.data, self._worst_cases()
         charts = [splits.shares_chart(data, self.signal_variances, self.noise)]
         if losses:
@@ -127,7 +131,7 @@ class MinMax(SolvedDecomposition):
         return {name: loss for name, loss in losses.items() if loss is not None}
 
 
-@analysis(matrices=20)
+@analysis(matrices=_MATRICES, from_rows=True)
 def min_max(
     data: Dataset,
     *,
@@ -140,6 +144,9 @@ def min_max(
 ) -> MinMax:
     """Estimate the signal with the least error in the worst case over all splits."""
     on_step(Step(stage="Solving"))
+    if no_noise := without_room(data):
+        return MinMax(noise=no_noise.noise, objective=0.0, lam=lam, **MinMax.fields_from(data, no_noise))
+    require_memory(data.n_variables, _MATRICES, 16 if data.is_complex else 8)
     family = estimators(data, scale)
     solution = family.solve(lam, live_splits(data, on_step)) if engine == "native" else _by_cvxpy(family, lam)
     loss = family.loss(solution.noise, solution.noise)

@@ -9,12 +9,13 @@ import numpy as np
 from frisch.arrays import Array, hermitian_part
 from frisch.dataset import Dataset
 from frisch.errors import InputError
-from frisch.health import health
-from frisch.notes import Note, Remedy
+from frisch.machine import require_memory
+from frisch.notes import Remedy
 from frisch.options import Engine, Problem, Scale, Weights
+from frisch.problems import TO_FRISCH, negative_noise_notes, require_inverse
 from frisch.report.tables import Table
 from frisch.results import PAPER, OnStep, Step, analysis, ignore_step
-from frisch.solved import SolvedDecomposition, live_splits, relative_weights, solver_words
+from frisch.solved import SolvedDecomposition, live_splits, relative_weights, solver_words, without_room
 from frisch.solvers.interior_point import TOLERANCE, Solution, maximize_noise
 from frisch.solvers.optimality import OptimalityCertificate, check_minimum_trace
 from frisch.solvers.standard_form import Program
@@ -22,7 +23,7 @@ from frisch.wording import count, listing
 
 # Noise of any sign grows as the root of the ratio of the weights, and past this it swamps the data's digits.
 _WIDEST_RATIO = 1e16
-_TO_FRISCH = Remedy("Keep the noise at 0 or more", "set_options", {"problem": "frisch"})
+_MATRICES = 18
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -79,7 +80,7 @@ class MinimumTrace(SolvedDecomposition):
         )
 
 
-@analysis(matrices=18)
+@analysis(matrices=_MATRICES, from_rows=True)
 def min_trace(
     data: Dataset,
     *,
@@ -91,11 +92,16 @@ def min_trace(
 ) -> MinimumTrace:
     """Split the covariance into noise and the least possible signal."""
     dual, signed = problem == "dual", problem != "frisch"
-    matrix = -_precision(data) if dual else data.correlation
     given = _given_weights(data, weights)
     relative, root = relative_weights(data, scale, given, inverse=dual)
     if signed:
         _require_balance(data, relative, given)
+    elif no_noise := without_room(data):
+        proof = OptimalityCertificate(holds=True, feasible=True, excess=0.0, rounding=0.0, factor=no_noise.dual_factor)
+        fields, trace = MinimumTrace.fields_from(data, no_noise), float(relative.sum()) * root * root
+        return MinimumTrace(noise=no_noise.noise, objective=trace, certificate=proof, **fields)
+    require_memory(data.n_variables, _MATRICES, 16 if data.is_complex else 8)
+    matrix = -_precision(data) if dual else data.correlation
 
     def noise_of(diagonal: Array) -> Array:
         return -1 / diagonal if dual else diagonal
@@ -110,9 +116,7 @@ def min_trace(
         matrix, relative, solution.noise, solution.dual_factor, signed=signed, tolerance=TOLERANCE
     )
     fields, noise = MinimumTrace.fields_from(data, solution), noise_of(solution.noise)
-    if negative := [data.names[i] for i in np.flatnonzero(noise < -solution.accuracy)]:
-        text = f"The noise variance of {listing(negative)} is negative, which no real noise can have."
-        fields["notes"] += (Note(text, _TO_FRISCH),)
+    fields["notes"] += negative_noise_notes(data, noise < -solution.accuracy)
     objective = float(relative @ (matrix.diagonal().real - solution.noise)) * root * root
     return MinimumTrace(noise=noise * data.variances, objective=objective, certificate=certificate, **fields)
 
@@ -125,10 +129,7 @@ def _by_cvxpy(program: Program, signed: bool) -> Solution:
 
 
 def _precision(data: Dataset) -> Array:
-    if (state := health(data)).n_relations:
-        raise InputError(
-            f"The dual problem needs the inverse of the covariance, and there is none: {state.detail}", _TO_FRISCH
-        )
+    require_inverse(data)
     return hermitian_part(np.linalg.inv(data.correlation))
 
 
@@ -146,9 +147,7 @@ def _given_weights(data: Dataset, weights: Sequence[float] | Array | None) -> Ar
 def _require_balance(data: Dataset, relative: Array, given: Array) -> None:
     """With no floor under the noise, a variable that counts for nothing has no optimum."""
     if unweighted := [data.names[i] for i in np.flatnonzero(given == 0)]:
-        raise InputError(
-            f"This problem needs every weight above 0, and that of {listing(unweighted)} is 0.", _TO_FRISCH
-        )
+        raise InputError(f"This problem needs every weight above 0, and that of {listing(unweighted)} is 0.", TO_FRISCH)
     if relative.min() * _WIDEST_RATIO < 1:
         light, heavy = data.names[int(relative.argmin())], data.names[int(relative.argmax())]
         raise InputError(

@@ -13,12 +13,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from frisch.arrays import Array, hermitian_part
+from frisch.arrays import Array, hermitian_part, squared_norms
 from frisch.machine import threads_for
 from frisch.solvers import lapack
 from frisch.solvers.lapack import product
 from frisch.solvers.path_following import Breakdown, PathFollower, factor_newton_matrix
-from frisch.solvers.slack import Slack, diagonal_of, entrywise, row_products
+from frisch.solvers.slack import diagonal_of, entrywise, row_products
 from frisch.solvers.standard_form import StandardForm
 
 # An eigenvector is surely null if its multiplier is this many times its eigenvalue, and surely not in the reverse case.
@@ -37,6 +37,12 @@ class Answer(NamedTuple):
     shortfall: float
     nullity: int | None
     accuracy: float
+
+    def moved(self, form: StandardForm, shares: Array, tolerance: float) -> "Answer | None":
+        """The same bound at other feasible shares, unless that would give up the tolerance."""
+        shortfall = abs(self.shortfall + form.value(self.shares) - form.value(shares))
+        kept = shortfall <= max(self.shortfall, tolerance * form.size(shares))
+        return self._replace(shares=shares, shortfall=shortfall) if kept else None
 
 
 def finish(path: PathFollower, tolerance: float, *, only_if_clear: bool) -> Answer | None:
@@ -209,7 +215,7 @@ def _checked(
     matrix = slack.at(shares)
     null = null - product(inverse, product(matrix, null))
     residual = product(matrix, null)
-    if np.sqrt(np.einsum("ij,ij->j", residual, residual.conj()).real.max(initial=0)) > slack.precision:
+    if squared_norms(residual.T).max(initial=0) ** 0.5 > slack.precision:
         return None
     lapack.add_products(matrix, null / 2, null)
     if not lapack.cholesky(slack.blurred(matrix, -1)):
@@ -219,7 +225,7 @@ def _checked(
     root = vectors * np.sqrt(values.clip(0))
     factor = product(null, root)
     overlap = abs(float(row_products(factor, product(residual, root)).sum()))
-    shortfall = form.shortfall(shares, _loads(slack, factor), overlap)
+    shortfall = form.shortfall(shares, squared_norms(slack.rows(factor)), overlap)
     return Answer(shares, factor, shortfall, len(multiplier), max(accuracy, slack.rounding / 16))
 
 
@@ -227,8 +233,3 @@ def _snapped(form: StandardForm, shares: Array) -> Array:
     """Shares within rounding error of a limit are put on it."""
     near = min(form.slack.precision / 2, _SETTLED)
     return np.where(shares < form.lower + near, form.lower, np.where(shares > form.upper - near, form.upper, shares))
-
-
-def _loads(slack: Slack, factor: Array) -> Array:
-    rows = slack.rows(factor)
-    return row_products(rows, rows)

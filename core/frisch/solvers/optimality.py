@@ -20,7 +20,8 @@ class OptimalityCertificate:
     """L = `factor @ factor*` on standardised variables, scaled so that the largest weight is 1.
 
     `excess` is the most by which the trace can lie above the least one, and `rounding` the part of that which rounding
-    the matrix could cause. Both are relative to the weighted total of the noise.
+    the matrix could cause. Both are relative to the weighted total of the noise. With more variables than rows, no
+    noise at all may be the only split; that needs no L, and `factor` then has no columns.
     """
 
     holds: bool

@@ -46,7 +46,7 @@ def flattest(
     """The largest nullity that a small move makes exact at a cost of `budget` or less, with the shares that do it."""
     slack = form.slack
     values = np.linalg.eigvalsh(slack.at(shares))
-    floor = form.value(shares) - budget - slack.rounding * float(np.abs(form.linear).sum())
+    floor = form.value(shares) - budget
     best, reached = shares, _nullity(slack, shares)
     nullity = most = int((values < max(_NEARLY_NULL, slack.rounding)).sum())
     while nullity > reached:

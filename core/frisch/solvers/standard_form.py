@@ -185,6 +185,11 @@ class StandardForm:
     def value(self, shares: Array) -> float:
         return float((self.linear - self.quadratic * shares / 2) @ shares)
 
+    def slope(self, shares: Array, factor: Array) -> Array:
+        """The gradient of the Lagrangian, for the multiplier `factor @ factor*`."""
+        slope: Array = self.linear - self.quadratic * shares - squared_norms(self.slack.rows(factor))
+        return slope
+
     def size(self, shares: Array) -> float:
         """What a gap is relative to."""
         return max(abs(self.value(shares) + self.offset), self.least_size)

@@ -1,0 +1,70 @@
+"""The way to an answer in standard form: the path, the finish, and what to do where the finish fails."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from frisch.arrays import Array
+from frisch.machine import THREADED_FROM
+from frisch.solvers import lapack
+from frisch.solvers.finish import Answer, finish
+from frisch.solvers.path_following import Breakdown, PathFollower, Point
+from frisch.solvers.polish import flattest
+from frisch.solvers.standard_form import StandardForm
+
+MAX_STEPS = 100
+# The finish is tried from the first gap if the null space is plain to see, and from the second in any case.
+_FINISH_FROM, _INSIST_FROM = 1e-5, 1e-7
+# Where the finish fails, the path is followed this far, to part the null eigenvalues from the rest.
+_DEEPEST = 1e-11
+# Once the gap is this small, so many steps without progress mean that rounding error has stopped it.
+_END_GAME, _PATIENCE = 1e-3, 5
+
+
+def unconstrained(form: StandardForm) -> Answer | None:
+    """The optimum within the limits alone, if it leaves the signal positive definite."""
+    shares = form.best_within_limits
+    if (shares > form.ceiling).any() or not lapack.cholesky(form.slack.blurred(form.slack.at(shares), -1)):
+        return None
+    return Answer(shares, np.zeros((len(shares), 0)), 0.0, 0, form.slack.rounding / 16)
+
+
+def follow(
+    form: StandardForm, tolerance: float, verify_rank: bool, gaps: list[float], show: Callable[[Array], None]
+) -> Answer:
+    """Step along the central path until the finish succeeds, the gap is met, or no progress is made.
+
+    Each step's gap is appended to `gaps`, and its shares are passed to `show`.
+    """
+    large = len(form.linear) >= THREADED_FROM
+    path: PathFollower = PathFollower(form, lambda: show(path.shares) if large else None)
+    goal = min(tolerance, _DEEPEST) if verify_rank else tolerance
+    best, least, idle, finish_at = path.point, math.inf, 0, _FINISH_FROM
+    while True:
+        gaps.append(path.gap)
+        show(path.shares)
+        idle = 0 if path.shortfall < 0.9 * least or path.gap > _END_GAME else idle + 1
+        if path.shortfall < least:
+            best, least = path.point, path.shortfall
+        if path.gap <= finish_at and (verify_rank or idle):
+            if answer := finish(path, tolerance, only_if_clear=path.gap > _INSIST_FROM):
+                return answer
+            finish_at = path.gap / 3
+        if path.gap <= goal or idle > _PATIENCE or len(gaps) > MAX_STEPS:
+            break
+        try:
+            path.step()
+        except Breakdown:
+            break
+    answer = _as_answer(form, best, least)
+    if not verify_rank:
+        return answer
+    shares, nullity = flattest(form, best.shares, max(tolerance * form.size(best.shares) - least, 0), path.pulse)
+    return (answer.moved(form, shares, tolerance) or answer)._replace(nullity=nullity)
+
+
+def _as_answer(form: StandardForm, point: Point, shortfall: float) -> Answer:
+    lapack.cholesky(point.multiplier)
+    accuracy = max(form.slack.rounding / 16, math.sqrt(shortfall / form.size(point.shares)))
+    return Answer(point.shares, np.triu(point.multiplier).conj().T, shortfall, None, accuracy)
