@@ -31,7 +31,7 @@ def main() -> int:
     from frisch.examples import EXAMPLES
     from frisch_gui.jobs import Worker
     from frisch_gui.window import Window
-    from frisch_gui.workspace import load_page
+    from frisch_gui.workspace import load_analyses
 
     application = QApplication(sys.argv[:1])
     set_up(application)
@@ -43,7 +43,7 @@ def main() -> int:
         window.opener.open_file(Path(file))
     QTimer.singleShot(0, window.projects.offer_recovery)
     # While the user looks for a file, the page that will show it is loaded.
-    QTimer.singleShot(100, lambda: Worker(window).submit(lambda _: load_page("overview"), id, id))  # type: ignore[arg-type]
+    QTimer.singleShot(100, lambda: Worker(window).submit(lambda _: load_analyses("overview"), id, id))  # type: ignore[arg-type]
     return application.exec()
 
 

@@ -129,7 +129,12 @@ class _ReportDialog(QDialog):
 
 def _label(analysis: str) -> str:
     page = PAGES[page_of(analysis)]
-    parts = {"split": "denoised data", "min_max": "worst-case estimator", "robust": "one robust decomposition"}
+    parts = {
+        "equations": "equations of a fit",
+        "split": "denoised data",
+        "min_max": "worst-case estimator",
+        "robust": "one robust decomposition",
+    }
     return f"{page.title}: {parts[analysis]}" if analysis in parts else page.title
 
 

@@ -93,7 +93,8 @@ class _Choice(Field):
 
 class _Integer(Field):
     def __init__(self, parameter: Parameter) -> None:
-        super().__init__(parameter, box := QSpinBox(keyboardTracking=False))
+        super().__init__(parameter, box := QSpinBox())
+        box.setKeyboardTracking(False)
         self._box, option = box, parameter.option
         least = int(option.minimum or 0)
         self._unset = least - 1
@@ -129,17 +130,18 @@ class _Typed(Field):
             self._edit(None if self.parameter.optional else self.parameter.default)
         elif kind in ("numbers", "texts"):
             entries = _entries(text)
-            self._edit(entries if kind == "texts" else [_number(entry) for entry in entries])
+            self._edit(entries if kind == "texts" else [number_or_text(entry) for entry in entries])
         else:
-            self._edit(text if kind == "text" else _number(text))
+            self._edit(text if kind == "text" else number_or_text(text))
         self.refresh()
 
 
 class _Slid(_Typed):
     def __init__(self, parameter: Parameter) -> None:
         super().__init__(parameter)
-        self._low, self._high = parameter.option.slider or (0, 1)
-        self.slider = QSlider(Qt.Orientation.Horizontal, maximum=SLIDER_STEPS, pageStep=SLIDER_STEPS // 10)
+        self._low, self._high = map(float, parameter.option.slider or (0, 1))
+        self.slider = QSlider(Qt.Orientation.Horizontal)
+        self.slider.setMaximum(SLIDER_STEPS)
         self.slider.setAccessibleName(parameter.option.label)
         self.slider.valueChanged.connect(self._slide)
         self._line.setFixedWidth(self.fontMetrics().horizontalAdvance("0") * 9)
@@ -161,7 +163,8 @@ class _Variables(Field):
     """Ticks. Where the option may be None, that means all of them."""
 
     def __init__(self, parameter: Parameter) -> None:
-        super().__init__(parameter, listed := QListWidget(uniformItemSizes=True))
+        super().__init__(parameter, listed := QListWidget())
+        listed.setUniformItemSizes(True)
         self._list = listed
         listed.setFixedHeight(7 * self.fontMetrics().height() + 14)
         listed.itemChanged.connect(self._read)
@@ -204,7 +207,7 @@ def _entries(text: str) -> list[str]:
     return [entry for entry in re.split(separator, text) if entry]
 
 
-def _number(text: str) -> float | str:
+def number_or_text(text: str) -> float | str:
     try:
         number = parse_number(text)
     except InputError:

@@ -10,7 +10,8 @@ from frisch_gui.widgets import column
 class HelpWindow(QDialog):
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
-        self.text = QTextBrowser(frameShape=QFrame.Shape.NoFrame)
+        self.text = QTextBrowser()
+        self.text.setFrameShape(QFrame.Shape.NoFrame)
         self.text.document().setDocumentMargin(18)
         self.setLayout(column(self.text))
         self.resize(600, 620)

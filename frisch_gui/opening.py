@@ -10,15 +10,15 @@ from PySide6.QtWidgets import QDialog, QMainWindow, QMessageBox
 import frisch
 from frisch import InputError
 from frisch.examples import EXAMPLES
+from frisch.io.project import SUFFIX, load
 from frisch.project import Project, Selection
 from frisch.results import OnStep
 from frisch_gui.document import Document
 from frisch_gui.errands import Errand, ask_for_file
 from frisch_gui.pages import page_of
-from frisch_gui.projects import Projects
+from frisch_gui.projects import Projects, file_stamp
 from frisch_gui.widgets import message_box
 
-PROJECT_SUFFIX = ".frisch"
 PASTED = "Pasted data"
 
 
@@ -33,19 +33,15 @@ class Opener(QObject):
         document.opened.connect(lambda: setattr(self, "_source", None))
 
     def choose_file(self) -> None:
-        ask_for_file(self._window, "Open", _filters(PROJECT_SUFFIX), self.open_file)
+        ask_for_file(self._window, "Open", _filters(SUFFIX), self.open_file)
 
     def choose_file_to_import(self) -> None:
         ask_for_file(self._window, "Import with Options", _filters(), lambda path: self.import_with_options(path, {}))
 
     def open_file(self, path: Path) -> None:
         path = path.absolute()
-        if path.suffix.lower() == PROJECT_SUFFIX:
-            self.errand.run(
-                f"Opening {path.name}",
-                lambda on_step: _load(path, on_step),
-                lambda project: self._adopt(project, path.name, path),
-            )
+        if path.suffix.lower() == SUFFIX:
+            self._open_project(path)
         else:
             self._read(path)
 
@@ -122,23 +118,29 @@ class Opener(QObject):
 
         self._projects.may_discard(adopt)
 
-    def _adopt(self, project: Project, title: str, path: Path | None = None) -> None:
-        def adopt() -> None:
-            self._document.open(project, title, path)
-            if path:
-                self._projects.remember(path)
+    def _open_project(self, path: Path) -> None:
+        stamp = file_stamp(path)
 
-        self._projects.may_discard(adopt)
+        def adopt(project: Project) -> None:
+            # The answer to the prompt may have been to save the open work in this very file.
+            if file_stamp(path) not in (stamp, None):
+                self._open_project(path)
+                return
+            self._document.open(project, path.name, path)
+            self._projects.remember(path)
+
+        self.errand.run(
+            f"Opening {path.name}",
+            lambda on_step: load(path, on_step),
+            lambda project: self._projects.may_discard(lambda: adopt(project)),
+        )
+
+    def _adopt(self, project: Project, title: str) -> None:
+        self._projects.may_discard(lambda: self._document.open(project, title))
 
 
 def _title(source: Path | str) -> str:
     return source.name if isinstance(source, Path) else PASTED
-
-
-def _load(path: Path, on_step: OnStep) -> Project:
-    from frisch.io.project import load
-
-    return load(path, on_step=on_step)
 
 
 def _show(dialog: QDialog) -> None:

@@ -18,7 +18,7 @@ PAGES = {
     "data": Page("Data", "See the observations and edit the matrix", "editor.page"),
     "overview": Page("Overview", "How many factors are there?", "panels.overview", ("choose_rank",), "Everyday"),
     "factors": Page("Factors", "What are the factors?", "panels.factors", ("fit_rank",)),
-    "relations": Page("Relations", "What are the equations?", "panels.relations", ("coefficient_bounds",)),
+    "relations": Page("Relations", "What are the equations?", "panels.relations", ("coefficient_bounds", "equations")),
     "reliability": Page("Reliability", "How reliable is a scale?", "panels.reliability", ("reliability",)),
     "decomposition": Page(
         "Decomposition", "How much can be noise?", "panels.decomposition", ("min_trace",), "In depth"

@@ -57,7 +57,9 @@ class TableView(QWidget):
         super().__init__()
         self._model = _Model(self)
         self.table = self._model.table
-        self.grid = QTableView(showGrid=False, alternatingRowColors=True, wordWrap=False, tabKeyNavigation=False)
+        self.grid = QTableView(showGrid=False, wordWrap=False)
+        self.grid.setAlternatingRowColors(True)
+        self.grid.setTabKeyNavigation(False)
         self.grid.setFrameShape(QFrame.Shape.NoFrame)
         self.grid.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         self.grid.setSelectionMode(QTableView.SelectionMode.ContiguousSelection)

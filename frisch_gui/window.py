@@ -60,6 +60,7 @@ class Window(QMainWindow):
         self.start.file_chosen.connect(self.opener.open_file)
         self.workspace.panel_made.connect(self.exporter.serve)
         self.projects.recent_changed.connect(self._show_recent)
+        self.projects.reported.connect(lambda text: self.statusBar().showMessage(text, 5000))
         self.document.opened.connect(self._show_document)
         self.document.renamed.connect(self._show_title)
         self.document.undo_stack.cleanChanged.connect(self._show_title)
@@ -80,7 +81,7 @@ class Window(QMainWindow):
         if not self._may_close and self.exporter.errand.worker.busy:
             event.ignore()
             message_box(self, "Frisch", "An export is still being written. Wait for it, or stop it, then close.").open()
-        elif not self._may_close and self.document.modified:
+        elif not self._may_close and self.projects.at_risk():
             event.ignore()
             self.projects.may_discard(self.close_without_asking)
         else:
@@ -132,10 +133,12 @@ class Window(QMainWindow):
 
     def _add_other_menus(self) -> None:
         edit, stack = self.menuBar().addMenu("&Edit"), self.document.undo_stack
-        for name, action, keys in (
-            ("Undo", stack.createUndoAction(self), Key.Undo),
-            ("Redo", stack.createRedoAction(self), Key.Redo),
+        for name, action, keys, step in (
+            ("Undo", stack.createUndoAction(self), Key.Undo, self.document.undo),
+            ("Redo", stack.createRedoAction(self), Key.Redo, self.document.redo),
         ):
+            action.triggered.disconnect()
+            action.triggered.connect(step)
             action.setShortcuts(keys)
             edit.addAction(action)
             self.commands[name] = action
@@ -195,8 +198,9 @@ class Window(QMainWindow):
     def _show_document(self) -> None:
         for action in self._need_data:
             action.setEnabled(True)
-        self._screens.setCurrentWidget(self.workspace)
+        # In this order, or the side bar would choose its first page on getting the focus.
         self.workspace.show_page(self.document.page)
+        self._screens.setCurrentWidget(self.workspace)
 
     def _show_title(self) -> None:
         if self.document.title:
@@ -210,6 +214,8 @@ class Window(QMainWindow):
         self._recent.setEnabled(bool(paths))
         for path in paths:
             self._recent.addAction(literal(str(path)), partial(self.opener.open_file, path))
+        self._recent.addSeparator()
+        self._recent.addAction("Clear List", self.projects.clear_recent)
 
     def _show_help(self) -> None:
         self._help = self._help or HelpWindow(self)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from importlib import import_module
-from types import ModuleType
 from typing import Any
 
 from PySide6.QtCore import QSize, Qt, Signal
@@ -17,11 +16,10 @@ from frisch_gui.pages import PAGES, page_of
 from frisch_gui.widgets import column, plain_label, row, scaled_font, tooltip
 
 
-def load_page(key: str) -> ModuleType:
-    """Import a page and its analyses. That may bring SciPy with it, which is too slow for the window's thread."""
+def load_analyses(key: str) -> None:
+    """Import a page's analyses. That may bring SciPy with it, which is too slow for the window's thread."""
     for analysis in PAGES[key].analyses:
         getattr(frisch, analysis)
-    return import_module(f"frisch_gui.{PAGES[key].module}")
 
 
 class Workspace(QWidget):
@@ -74,8 +72,8 @@ class Workspace(QWidget):
             self._waiting.clear()
             self._stack.setCurrentWidget(self._waiting)
             self._loader.submit(
-                lambda _: load_page(key),
-                lambda module: self._add_page(key, module, then),
+                lambda _: load_analyses(key),
+                lambda _: self._add_page(key, then),
                 lambda error: self._waiting.setText(str(error)),
             )
             return
@@ -95,9 +93,9 @@ class Workspace(QWidget):
         if self._editor is not None:
             self._editor.setVisible(editing and self._document.page != "data")
 
-    def _add_page(self, key: str, module: ModuleType, then: Callable[[Any], object]) -> None:
+    def _add_page(self, key: str, then: Callable[[Any], object]) -> None:
         page = self._pages[key] = QTabWidget(tabBarAutoHide=True, documentMode=True)
-        for kind in module.PANELS:
+        for kind in import_module(f"frisch_gui.{PAGES[key].module}").PANELS:
             panel = kind(self._document, self.worker)
             page.addTab(panel, getattr(kind, "title", ""))
             self.panel_made.emit(panel)
@@ -106,7 +104,8 @@ class Workspace(QWidget):
         self.show_page(key, then)
 
     def _make_sidebar(self) -> QListWidget:
-        sidebar = QListWidget(frameShape=QFrame.Shape.NoFrame)
+        sidebar = QListWidget()
+        sidebar.setFrameShape(QFrame.Shape.NoFrame)
         sidebar.setAccessibleName("Pages")
         sidebar.setFixedWidth(self.fontMetrics().horizontalAdvance("Decomposition") + 40)
         sidebar.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)

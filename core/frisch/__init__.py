@@ -10,6 +10,7 @@ from frisch.notes import Note, Remedy
 if TYPE_CHECKING:
     from frisch.analyses.choose_rank import choose_rank
     from frisch.analyses.coefficient_bounds import coefficient_bounds
+    from frisch.analyses.equations import equations
     from frisch.analyses.fit_rank import fit_rank
     from frisch.analyses.min_max import min_max
     from frisch.analyses.min_rank import min_rank
@@ -41,6 +42,7 @@ __all__ = [
     "Step",
     "choose_rank",
     "coefficient_bounds",
+    "equations",
     "example",
     "fit_rank",
     "min_max",

@@ -112,7 +112,7 @@ class Dataset:
 
     @property
     def is_complex(self) -> bool:
-        return np.iscomplexobj(self.observations if self.matrix is None else self.matrix)
+        return any(np.iscomplexobj(array) for array in (self.matrix, self.observations) if array is not None)
 
     @cached_property
     def mean(self) -> Array:
@@ -236,7 +236,7 @@ def _numbers(values: ArrayLike, what: str) -> Array:
         raise InputError(f"The {what} is empty.")
     if array.ndim != 2:
         raise InputError(f"The {what} must have rows and columns, but it has {count(array.ndim, 'dimension')}.")
-    if np.ma.is_masked(values):
+    if isinstance(values, np.ma.MaskedArray):
         array[np.ma.getmaskarray(values)] = np.nan
     return array.real.copy() if np.iscomplexobj(array) and not array.imag.any() else array
 

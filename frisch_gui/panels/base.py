@@ -91,6 +91,9 @@ class Panel(QWidget):
     def refresh(self, selection: Selection, options: dict[str, Any]) -> None:
         """Bring the panel's own controls up to date with the document."""
 
+    def stepped(self, step: Step) -> None:
+        """The running job has taken a step."""
+
     def shown(self, result: Any) -> None:
         """A new result is on screen."""
 
@@ -190,6 +193,7 @@ class Panel(QWidget):
 
     def _stepped(self, step: Step) -> None:
         self.progress.show_step(step)
+        self.stepped(step)
         if type(step).charts is not Findings.charts or type(step).verdict is not Findings.verdict:
             self._step = step
             self._draw_step()

@@ -49,8 +49,7 @@ class OverviewPanel(Panel):
     def refresh(self, selection: Selection, options: dict[str, Any]) -> None:
         self._summary.setEnabled(self.result is not None)
 
-    def _stepped(self, step: Step) -> None:
-        super()._stepped(step)
+    def stepped(self, step: Step) -> None:
         if isinstance(step, OverviewStep):
             self.shown(step.so_far)
 

@@ -37,8 +37,7 @@ class ReliabilityPanel(Panel):
         if not isinstance(self.options["scales"], list) and scales != self.editor.scales:
             self.editor.show_scales(result.data.names, scales, result.proposed)
 
-    def _stepped(self, step: Step) -> None:
-        super()._stepped(step)
+    def stepped(self, step: Step) -> None:
         if hasattr(step, "scales"):
             self.shown(step)
 

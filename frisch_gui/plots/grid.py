@@ -115,5 +115,4 @@ class ChartGrid(QWidget):
         names = len(chart.y.names or ())
         listed = names * int(self.fontMetrics().height() * 0.8) if names <= 40 and chart.width > 0.34 else 0
         slanted = 35 if chart.x.names and len(chart.x.names) > 4 else 0
-        around = max(view.heightForWidth(width), view.minimumSizeHint().height()) if view else 0
-        return max(around, 215) + slanted + max(0, listed - 130)
+        return (view.text_height(width) if view else 40) + max(175, listed + 45) + slanted

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from functools import cache
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -38,10 +39,10 @@ def items(layer: Layer, chart: Chart, view: tuple[Range, Range], palette: Palett
         else:
             size = layer.size if len(x) <= MOST_MARKERS else min(layer.size, 3.5)
             yield _markers(x[shown], y[shown], SYMBOLS[layer.shape], size, color)
-            for i in np.flatnonzero(shown) if layer.texts else ():
-                label = pg.TextItem((layer.texts or ())[i], color, anchor=(0, 1))
+            for text, *place in compress(zip(layer.texts or (), x, y, strict=False), shown):
+                label = pg.TextItem(text, color, anchor=(0, 1))
                 label.setFont(font)
-                label.setPos(x[i], y[i])
+                label.setPos(*place)
                 yield label
     elif isinstance(layer, Bars | Intervals | Band):
         yield from _span_items(layer, chart, view, color)
@@ -94,7 +95,7 @@ def _pen(color: QColor, width: float, dashed: bool = False) -> QPen:
 
 
 class _Smooth(QGraphicsPathItem):
-    def paint(self, painter: QPainter, *arguments: Any) -> None:  # type: ignore[override]
+    def paint(self, painter: QPainter, *arguments: Any) -> None:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, self.path().elementCount() <= 2000)
         super().paint(painter, *arguments)
 

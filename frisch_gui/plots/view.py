@@ -85,7 +85,6 @@ class ChartView(QWidget):
         self.canvas.setFrameShape(QFrame.Shape.NoFrame)
         self.canvas.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.canvas.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-        self.canvas.setMinimumHeight(175)
         self.canvas.setCentralItem(plot)
         layout = column(self._title, self._legend, self.canvas, self._caption, spacing=2)
         layout.setStretchFactor(self.canvas, 1)
@@ -114,6 +113,11 @@ class ChartView(QWidget):
         self._items = [item for layer in chart.layers for item in items(layer, chart, view, palette, self._font)]
         for item in self._items:
             self.box.addItem(item, ignoreBounds=True)
+
+    def text_height(self, width: int) -> int:
+        """The room that the title, legend and caption take."""
+        caption = self._caption.heightForWidth(width) if self._caption.text() else 0
+        return self._title.sizeHint().height() + self._legend.height() + caption + 6
 
     def reset_zoom(self) -> None:
         if self.chart:

@@ -4,6 +4,7 @@ ANALYSES = (
     "choose_rank",
     "fit_rank",
     "coefficient_bounds",
+    "equations",
     "reliability",
     "min_trace",
     "min_rank",

@@ -34,7 +34,7 @@ def _flag(parameter: Parameter) -> click.Option:
         "numbers": (_numbers, "X,Y,..."),
         "texts": (_texts, "A,B,..."),
         "variables": (_texts, "A,B,..."),
-        "json": (json.loads, "JSON"),
+        "json": (_json, "JSON"),
     }
     kind, metavar = kinds[parameter.kind]
     return click.Option([f"--{word}"], type=kind, metavar=metavar, required=parameter.required, help=text)
@@ -43,6 +43,11 @@ def _flag(parameter: Parameter) -> click.Option:
 def _texts(text: str) -> list[str]:
     """Separated by commas, or as a JSON list where a name holds one."""
     return json.loads(text) if text.startswith('["') else [part.strip() for part in text.split(",") if part.strip()]
+
+
+def _json(text: str) -> Any:
+    """A bare word needs no quotes."""
+    return text if text.isalpha() and text not in ("null", "true", "false") else json.loads(text)
 
 
 def _numbers(text: str) -> list[float]:

@@ -60,7 +60,7 @@ def save_figures(charts: Sequence[Chart], path: str | os.PathLike[str], on_step:
     with replacing(path) as stream, _house_style(), PdfPages(stream) as pages:
         for i, chart in enumerate(charts):
             on_step(Step(stage=f"Drawing {chart.title}", fraction=i / len(charts)))
-            _figure(chart).savefig(pages, format="pdf", dpi=300)  # type: ignore[arg-type]
+            _figure(chart).savefig(pages, format="pdf", dpi=300)
 
 
 def write_figure(chart: Chart, stream: BinaryIO, kind: str, dpi: int = 300) -> None:

@@ -107,7 +107,7 @@ def _range(axis: Axis, extents: list[ArrayLike], tight: bool, bars_stand_on_zero
         extents, tight = [axis.limits], True
     elif axis.names:
         return -0.5, len(axis.names) - 0.5
-    places = placed(axis, np.concatenate([np.ravel(extent) for extent in [[], *extents]]))
+    places = placed(axis, np.concatenate([np.empty(0), *(np.ravel(extent) for extent in extents)]))
     places = places[np.isfinite(places)]
     low, high = (float(places.min()), float(places.max())) if places.size else (0.0, 1.0)
     if high - low <= 1e-12 * abs(high):
