@@ -7,12 +7,14 @@ import sys
 import time
 import zipfile
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import frisch
 from frisch import Cancelled, Dataset, InputError, Note, Remedy
+from frisch.dataset import Call
 from frisch.io.project import load, save
 from frisch.project import Project, Selection
 
@@ -87,6 +89,27 @@ def test_it_is_plain_json_and_npy_and_may_be_zipped_again(path):
     rewrite(path, compression=zipfile.ZIP_DEFLATED)
     assert contents(load(path)) == contents(full_project())
     assert frisch.read(path).n_variables == 3
+
+
+def test_a_file_saved_in_format_1_still_opens():
+    project = load(Path(__file__).parents[1] / "projects" / "version-1.frisch")
+    facts, options, page, arrays = contents(project)
+    assert facts == (
+        ("pH", "größe", "z"),
+        2,
+        ("first", "second"),
+        (Note("Plain."), Note("Act.", Remedy("Leave out", "untick", {"variables": ["pH"]}))),
+        (Call("example", {"name": "wine"}),),
+        {"z"},
+    )
+    assert (options, page) == ({"min_trace": {"problem": "shapiro", "weights": [1, 2]}}, "decomposition")
+    assert arrays == [
+        [[2, 0.1j, 0], [-0.1j, 3, 1], [0, 1, 4]],
+        [[1, 2, 3], [4, 5, 6.5]],
+        [[1], [2], [3]],
+        [0.5, 0.25, 0.125],
+        [[1, 2, 3], [2, 4, 6]],
+    ]
 
 
 def test_a_newer_file_is_refused(path):
