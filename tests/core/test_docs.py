@@ -1,0 +1,45 @@
+"""The manual's examples run, and what it points to exists."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from frisch.cli import main
+
+ROOT = Path(__file__).parents[2]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.stem)
+def test_python_examples_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    exec("\n".join(blocks(page, "python")), scope := {})
+    assert "frisch" in scope
+
+
+@each_page
+def test_commands_on_examples_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for line in re.findall(r"^frisch (.* example:.*)$", "".join(blocks(page, "sh")), re.M):
+        ran = CliRunner().invoke(main, shlex.split(line, comments=True))
+        assert ran.exit_code == 0, (line, ran.output)
+
+
+@each_page
+def test_links_and_named_tests_exist(page):
+    text = page.read_text("utf-8")
+    for target in re.findall(r"\]\((?!http|#)([^)#]+)", text):
+        assert (page.parent / target).exists(), target
+    files = list((ROOT / "tests").rglob("test_*.py"))
+    known = {file.stem for file in files} | set(
+        re.findall(r"def (test_\w+)", "".join(f.read_text("utf-8") for f in files))
+    )
+    assert set(re.findall(r"\btest_\w+", text)) <= known
