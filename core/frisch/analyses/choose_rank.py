@@ -9,7 +9,7 @@ import numpy as np
 from frisch.arrays import Array
 from frisch.counting.classical import Sphericity, rank_lower_bound, sampling_adequacy, sphericity
 from frisch.counting.horn import Horn, parallel_analysis
-from frisch.counting.rule import Choice, choice, without
+from frisch.counting.rule import Choice, choice, few_threads, without
 from frisch.dataset import Dataset
 from frisch.health import eigenvalues, health
 from frisch.options import Option, Seed
@@ -148,6 +148,11 @@ def choose_rank(
     on_step: OnStep = ignore_step,
 ) -> Overview:
     """Say how many factors and relations there are, allowing for sampling error."""
+    with few_threads(data):
+        return _overview(data, curve, seed, on_step)
+
+
+def _overview(data: Dataset, curve: str, seed: int, on_step: OnStep) -> Overview:
     eigenvalues(data)
     on_step(FirstLook(stage="Counting the factors", data=data))
     chosen = choice(data, on_step)

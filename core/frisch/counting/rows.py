@@ -38,7 +38,7 @@ class RowChecks:
 
 def is_long(rows: Array) -> bool:
     """There are enough rows for each variable that distances from the mean say something about the tails."""
-    return len(rows) >= 1.25 * rows.shape[1] + 5
+    return bool(len(rows) >= 1.25 * rows.shape[1] + 5)
 
 
 def discrete_columns(rows: Array) -> tuple[int, ...]:

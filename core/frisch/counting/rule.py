@@ -1,5 +1,6 @@
 """The number of factors in a Dataset: the sequential test, after mending what is known to mislead it."""
 
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from math import inf
 
@@ -11,7 +12,8 @@ from frisch.counting.rows import RowChecks, check_rows, is_long, tail_weights, w
 from frisch.counting.sequence import FactorCount, count_factors
 from frisch.counting.serial import forgetful, noise_memory
 from frisch.dataset import Dataset
-from frisch.health import eigenvalues, health, once_per_dataset
+from frisch.health import eigenvalues, health, is_wide, once_per_dataset
+from frisch.machine import threads_for
 from frisch.results import OnStep, ignore_step
 from frisch.solvers.likelihood import correlation_or_root
 
@@ -45,13 +47,20 @@ def _known(data: Dataset) -> list[Choice]:
 def choice(data: Dataset, on_step: OnStep = ignore_step) -> Choice:
     known = _known(data)
     if not known:
-        known.append(_choose(data, on_step))
+        with few_threads(data):
+            known.append(_choose(data, on_step))
     return known[0]
 
 
 def chosen_rank(data: Dataset, on_step: OnStep = ignore_step) -> int:
     """The number of major factors, as the Overview gives it. The data must be valid, with no constant column."""
     return choice(data, on_step).count.major
+
+
+def few_threads(data: Dataset) -> AbstractContextManager[None]:
+    """Eigendecompositions repay a second thread only at four times the usual size, and crawl if its core is busy."""
+    size = data.n_samples if is_wide(data) else None
+    return threads_for((size or data.n_variables) // 4)
 
 
 def without(data: Dataset, left_out: tuple[int, ...]) -> Dataset:

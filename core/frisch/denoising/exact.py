@@ -44,7 +44,7 @@ def missing_part(data: Dataset, decomposition: Decomposition) -> Array:
 
 
 def rows_needed(data: Dataset, missing: Array) -> int:
-    return _span(data) + missing.shape[1] + 1
+    return _span(data) + len(missing.T) + 1
 
 
 def free_rows(data: Dataset, missing: Array, seed: int) -> Array:

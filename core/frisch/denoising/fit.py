@@ -7,7 +7,7 @@ from typing import ClassVar
 import numpy as np
 
 from frisch.arrays import Array, frozen, squared_norms
-from frisch.counting.rule import choice, without
+from frisch.counting.rule import choice, few_threads, without
 from frisch.dataset import Dataset
 from frisch.decomposition import FittedDecomposition, principal_loadings, regression_weights
 from frisch.errors import InputError
@@ -54,12 +54,13 @@ def denoising_fit(data: Dataset, rank: int | None, on_step: OnStep) -> Denoising
             f"{count(rank, 'factor')} would leave nothing for noise. The most that can be used is {most}.",
             Remedy("Use the Overview's number", "set_options", {"rank": None}),
         )
-    fit = fit_factors(matrix, rank, least_noise=adaptive_floor(matrix, eigenvalues(tested)), on_step=on_step)
+    with few_threads(data):
+        fit = fit_factors(matrix, rank, least_noise=adaptive_floor(matrix, eigenvalues(tested)), on_step=on_step)
     kept = np.delete(np.arange(data.n_variables), left_out)
     loadings, noise = np.zeros((data.n_variables, rank), matrix.dtype), np.zeros(data.n_variables)
     loadings[kept], noise[kept] = fit.loadings, fit.noise
     if left_out:
-        formulas = np.linalg.solve(matrix, data.correlation[np.ix_(kept, left_out)]).conj().T
+        formulas = np.linalg.solve(matrix, data.correlation[np.ix_(kept.tolist(), left_out)]).conj().T
         loadings[left_out], noise[left_out] = formulas @ fit.loadings, squared_norms(formulas * np.sqrt(fit.noise))
     if (floored := [tested.names[i] for i in np.flatnonzero(fit.at_floor)]) and not chosen.noise_free:
         text = f"The fit finds almost no noise in {listing(floored)}, so the values there are left nearly as they are."

@@ -191,7 +191,7 @@ def _newton_direction(point: _Point, free: Array, forcing: float) -> Array:
             break
         search = scaled + size / previous * search
     largest = np.abs(direction).max()
-    return direction if largest < 50 or point.gradient.max() > 0.9 else direction * (50 / largest)
+    return direction if largest < 50 or point.gradient.max() > 0.9 else np.asarray(direction * (50 / largest))
 
 
 def _spectrum(
