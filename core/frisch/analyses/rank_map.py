@@ -28,7 +28,7 @@ _LAM_LABEL = "Push toward fewer factors λ"
 Lams = Annotated[
     Sequence[float] | np.ndarray | None,
     Option(
-        "Rows: push toward fewer factors (λ)",
+        "Pushes to fewer factors (λ)",
         "The prices of signal variance to try. From about 5 up it matters little.",
         minimum=0,
         maximum=MOST_LAM,
@@ -39,7 +39,7 @@ Lams = Annotated[
 Epss = Annotated[
     Sequence[float] | np.ndarray | None,
     Option(
-        "Columns: allowed error (ε)",
+        "Allowed errors (ε)",
         "How far the covariance may move: squared Wasserstein distances, as shares of the total variance.",
         minimum=0,
         maximum=MOST_EPS,
@@ -91,13 +91,14 @@ class RankMap(Result):
         return self.curve.sampling_error
 
     def verdict(self) -> str:
-        sampling = "" if self.sampling_error is None else f"; sampling error is about {100 * self.sampling_error:.2g}%"
+        sampling = "" if self.sampling_error is None else f" (sampling error is about {self.sampling_error:.2g})"
         caveat = "" if self.converged else " The solver stopped early in some cells."
         if plateau := self.plateau:
+            rivals = f", and it stays about as long at {listing(plateau.rivals)}" if plateau.rivals else ""
             return (
-                f"The rank holds longest at {count(plateau.rank, 'factor')}, while the covariance may move by "
-                f"{100 * plateau.low:.3g}% to {100 * plateau.high:.3g}% of the total variance{sampling}. "
-                f"That suggests the number of factors, but does not prove it.{caveat}"
+                f"The rank has a plateau at {count(plateau.rank, 'factor')}, for allowed errors from {plateau.low:g} "
+                f"to {plateau.high:g}{sampling}{rivals}. That suggests the number of factors, but does not prove "
+                f"it.{caveat}"
             )
         least, most = int(self.ranks.min()), int(self.ranks.max())
         ranks = f"is {least}" if least == most else f"runs from {most} down to {least}"
@@ -123,8 +124,8 @@ class RankMap(Result):
             f"{self.options['scale']} matrix within a squared Wasserstein distance of epsilon times the trace from the "
             "data's was split into a positive semidefinite signal and diagonal noise, so as to maximise the least "
             "mean-square error of estimating the signal, less lambda times its trace. The largest relative duality "
-            f"gap was {self.gaps.max():.1g}. The plateau is the longest range of log epsilon with a constant rank, at "
-            f"lambda = {self.curve.lam:g}."
+            f"gap was {self.gaps.max():.1g}. The plateau is the longest range of log epsilon, above any sampling "
+            f"error, with a constant rank at lambda = {self.curve.lam:g}."
         )
 
 

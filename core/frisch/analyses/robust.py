@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, ClassVar
 
-from frisch.arrays import Array, minus_diagonal
+from frisch.arrays import Array, minus_diagonal, squared_norms
 from frisch.certificates.bounds import candidates
 from frisch.certificates.checker import Checker
 from frisch.certificates.subject import Subject
 from frisch.certificates.trace import trace_bound
 from frisch.certificates.witnesses import Certificate
+from frisch.counting.rule import chosen_rank
 from frisch.dataset import Dataset
 from frisch.decomposition import FittedDecomposition, principal_loadings
 from frisch.errors import InputError
@@ -19,13 +20,14 @@ from frisch.report import splits
 from frisch.report.charts import Chart
 from frisch.report.tables import Column, Table
 from frisch.results import SEE_OVERVIEW, OnStep, Step, analysis, ignore_step
-from frisch.robustness.curve import LAM, Plateau, rank_curve
+from frisch.robustness.curve import LAM, Plateau, eps_for_rank, rank_curve
 from frisch.robustness.surroundings import Surroundings
 from frisch.solved import gap_chart
 from frisch.solvers.wasserstein import TOLERANCE, Progress
 from frisch.wording import count
 
 MOST_LAM, MOST_EPS = 1e9, 100
+_SHRUNK = 0.9
 Lam = Annotated[
     float,
     Option(
@@ -80,9 +82,9 @@ class RobustDecomposition(FittedDecomposition):
         return max(certificate.bound for certificate in self.certificates)
 
     def verdict(self) -> str:
-        moved = f"Moving the covariance by {100 * self.distance:.3g}% of the total variance"
+        moved = f"Allowing an error of {self.distance:.3g} in the covariance"
         if self.sampling_error is not None:
-            moved += f" (sampling error is about {100 * self.sampling_error:.2g}%)"
+            moved += f" (sampling error is about {self.sampling_error:.2g})"
         moved = moved if self.distance > 1e-20 else "Taking the covariance as exact"
         relations = count(self.data.n_variables - self.rank, "relation")
         found = f"{moved} leaves {count(self.rank, 'factor')} and {relations}."
@@ -94,7 +96,7 @@ class RobustDecomposition(FittedDecomposition):
             proof = "provably has no split with fewer"
         else:
             proof = f"provably needs at least {self.fitted_lower_bound}"
-        return f"{found} The moved matrix {proof}; another as near the data might need fewer."
+        return f"{found} The fitted matrix {proof}; another as near the data might need fewer."
 
     def tables(self) -> Sequence[Table]:
         facts = [
@@ -175,9 +177,12 @@ def robust(
     units, notes = surroundings.units, surroundings.notes()
     if eps is None and penalty is None:
         curve = rank_curve(data, LAM, scale, on_step)
-        plateau, eps = curve.plateau, curve.suggested_eps
-        if not plateau:
-            notes += (Note("The rank has no plateau, so this number of factors is only a rough guess.", SEE_OVERVIEW),)
+        if plateau := curve.plateau:
+            eps = plateau.eps
+        else:
+            eps = eps_for_rank(surroundings, curve, chosen_rank(data, on_step), on_step)
+            text = "The rank has no plateau, so the allowed error was chosen to match the Overview's number of factors."
+            notes += (Note(text, SEE_OVERVIEW),)
 
     def report(progress: Progress) -> None:
         on_step(RobustStep(stage="Solving", data=data, units=units, progress=progress))
@@ -186,6 +191,10 @@ def robust(
     if not solution.converged:
         notes += (Note(f"The solver did not converge. Its relative gap is {solution.gap:.1g}."),)
     loadings, noise = principal_loadings(solution.loadings / units[:, None]), solution.noise / units**2
+    if solution.rank and (kept := (squared_norms(loadings) + noise).mean()) < _SHRUNK:
+        text = f"Allowing this error shrinks the signal, so the fit keeps only {kept:.0%} of a variable's variance."
+        refit = {"analysis": "fit_rank", "options": {"rank": solution.rank}}
+        notes += (Note(text, Remedy(f"Fit {count(solution.rank, 'factor')} unshrunk", "open", refit)),)
     return RobustDecomposition(
         data=data,
         converged=solution.converged,

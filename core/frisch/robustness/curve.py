@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
-from typing import ClassVar
 
 import numpy as np
 
@@ -16,7 +15,7 @@ from frisch.robustness.surroundings import LEAST_EPS, Surroundings
 from frisch.solvers.wasserstein import Solution
 
 LAM = 10.0
-EPS_LABEL = "Allowed error ε (share of the variance)"
+EPS_LABEL = "Allowed error ε"
 _FIRST_POINTS, _MOST_POINTS = 10, 28
 # The ends of the plateau are found to within this factor.
 _RESOLUTION = 1.06
@@ -28,12 +27,16 @@ _AS_LONG = 0.9
 
 @dataclass(frozen=True)
 class Plateau:
-    """The rank was found at every allowed error tried from `low` to `high`. `eps` is a good choice within that."""
+    """The rank was found at every allowed error tried from `low` to `high`. `eps` is a good choice within that.
+
+    `rivals` are other ranks that hold about as long.
+    """
 
     rank: int
     low: float
     high: float
     eps: float
+    rivals: tuple[int, ...]
 
 
 @dataclass(frozen=True)
@@ -79,8 +82,6 @@ class RankCurve:
     converged: bool
     true_rank: int | None = None
 
-    unlisted: ClassVar[tuple[str, ...]] = ("suggested_eps",)
-
     @property
     def plateau(self) -> Plateau | None:
         """The longest run of one rank above the sampling error, in log eps. Of two about as long, the earlier."""
@@ -88,17 +89,11 @@ class RankCurve:
         if not runs:
             return None
         longest = max(run.length for run in runs)
-        run = next(run for run in runs if run.length >= _AS_LONG * longest)
+        run, *others = (run for run in runs if run.length >= _AS_LONG * longest)
         low, high = float(self.epss[run.first]), float(self.epss[run.last])
         middle = _rounded(np.exp((run.low + run.high) / 2))
-        return Plateau(int(self.ranks[run.first]), low, high, min(max(middle, low), high))
-
-    @property
-    def suggested_eps(self) -> float:
-        """The plateau's middle, or else midway between the sampling error and the point where no factor is left."""
-        if plateau := self.plateau:
-            return plateau.eps
-        return _rounded(np.sqrt((self.sampling_error or self.epss[0]) * self.epss[-1]))
+        rivals = tuple(int(self.ranks[other.first]) for other in others)
+        return Plateau(int(self.ranks[run.first]), low, high, min(max(middle, low), high), rivals)
 
     def chart(self, *, finished: bool = True) -> Chart:
         layers: list[Layer] = []
@@ -141,6 +136,21 @@ def rank_curve(data: Dataset, lam: float = LAM, scale: str = "correlation", on_s
     return known[lam, scale]
 
 
+def eps_for_rank(surroundings: Surroundings, curve: RankCurve, rank: int, on_step: OnStep) -> float:
+    """An allowed error that gives this rank, or one near it, by bisection between the curve's points."""
+    ranks, solution = dict(zip(curve.epss.tolist(), curve.ranks.tolist(), strict=True)), None
+    while rank not in ranks.values():
+        low = max((eps for eps in ranks if ranks[eps] > rank), default=min(ranks))
+        high = min((eps for eps in ranks if ranks[eps] < rank), default=max(ranks))
+        if (eps := _rounded(np.sqrt(low * high))) in ranks:
+            break
+        solution = surroundings.solve(
+            curve.lam, eps, start=solution, on_progress=lambda _: on_step(Step(stage="Choosing the allowed error"))
+        )
+        ranks[eps] = solution.rank
+    return min(ranks, key=lambda eps: (abs(ranks[eps] - rank), eps))
+
+
 def _trace_curve(surroundings: Surroundings, lam: float, on_step: OnStep) -> RankCurve:
     solutions: dict[float, Solution] = {}
     curve = curve_through(surroundings, lam, {}, True)
@@ -162,7 +172,8 @@ def _trace_curve(surroundings: Surroundings, lam: float, on_step: OnStep) -> Ran
 
 def _first_points(to_diagonal: float, sampling_error: float | None) -> list[float]:
     high = max(1.06 * to_diagonal, 1e-6)
-    if sampling_error is not None and to_diagonal < 1.15 * sampling_error:
+    # Rescaling the truth brings a distance s down to s - s^2 / 4, and the nearest diagonal matrix can do as much.
+    if sampling_error is not None and to_diagonal < 1.15 * sampling_error * (1 - sampling_error / 4):
         # Sampling alone could explain every correlation, so rank 0 gets room to show as the plateau.
         high = 2 * sampling_error
     low = high / 1000 if sampling_error is None else max(sampling_error / 2, high / 1e6, LEAST_EPS)

@@ -101,7 +101,7 @@ class Surroundings:
         """With no room to move, the problem is the min-max estimator's."""
         variances = self.units**2
         waiting = Progress(variances, 0 * variances, ())
-        options = {"lam": lam, "scale": self.scale, "engine": engine}
+        options = {"lam": lam, "scale": self.scale, "engine": engine, "compare": False}
         exact = frisch.min_max(self.data, **options, on_step=lambda _: on_progress(waiting))  # type: ignore[arg-type]
         loadings = exact.standardized_loadings * self.units[:, None]
         loss = (exact.gain.diagonal().real * exact.standardized_noise) @ variances

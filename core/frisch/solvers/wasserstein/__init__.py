@@ -55,7 +55,7 @@ def _ignore(progress: Progress) -> None:
 
 
 class Ball:
-    """The covariances around G G*, for a `root` G of full column rank. Distances are squared and divided by the trace."""
+    """The covariances around G G*, for a `root` G of full column rank. Distances are squared, and over the trace."""
 
     def __init__(self, root: Array) -> None:
         largest = np.abs(root).max()

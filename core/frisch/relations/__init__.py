@@ -1,0 +1,1 @@
+"""Limits on the coefficients of a regression whose regressors are noisy."""

@@ -1,0 +1,102 @@
+"""How reliable the regressors must be for the limits to be finite, to be useful, and to settle each sign."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from frisch.arrays import Array
+from frisch.dataset import Dataset
+from frisch.health import once_per_dataset
+from frisch.relations.assumptions import Assumptions
+from frisch.relations.limits import Limits, coefficient_limits
+from frisch.results import OnStep, Step
+
+_PATH_POINTS = 20
+# A standardised interval wider than this, and than the largest coefficient of least squares, says little.
+_USEFUL_WIDTH = 1.5
+
+
+@dataclass(frozen=True, eq=False)
+class Thresholds:
+    """The least common reliabilities: 0 where none is needed, and NaN where even 1 is not enough.
+
+    Each was tried and holds. `lower` and `upper` are the standardised limits, with a row for each of `reliabilities`.
+    """
+
+    finite: float
+    useful: float
+    signs: Array
+    reliabilities: Array
+    lower: Array
+    upper: Array
+
+
+def decimals(reliability: float) -> int:
+    """Three, or enough to show two digits of 1 - reliability."""
+    return 3 if not reliability < 1 else max(3, 1 - math.floor(math.log10(1 - reliability) + 1e-9))
+
+
+@once_per_dataset
+def _last_found(data: Dataset) -> dict[bytes, Thresholds]:
+    """They do not depend on the common reliability, so a slider on that never repeats the search."""
+    return {}
+
+
+def thresholds(data: Dataset, assumptions: Assumptions, on_step: OnStep) -> Thresholds:
+    known, key = _last_found(data), np.r_[assumptions.order, assumptions.variances, assumptions.shares].tobytes()
+    if (found := known.get(key)) is None:
+        correlation = assumptions.correlation(data)
+
+        def limits_at(reliability: float) -> Limits:
+            on_step(Step(stage="Finding how reliable the regressors must be"))
+            caps = assumptions.caps(data, reliability)
+            # A cap on the response can only narrow the limits, but it can leave no relation at all.
+            caps[0] = np.inf
+            return coefficient_limits(correlation, caps)
+
+        found = _search(limits_at, int(np.clip(3e9 / len(correlation) ** 3, 25, 300)))
+        known.clear()
+        known[key] = found
+    return found
+
+
+def _search(limits_at: Callable[[float], Limits], most_tries: int) -> Thresholds:
+    """Bisections that share every point tried. The limits only narrow as the reliability rises."""
+    tried = {reliability: limits_at(reliability) for reliability in (0.0, 1.0)}
+    useful_width = max(_USEFUL_WIDTH, float(np.maximum(-tried[1].lower, tried[1].upper).max()))
+
+    def brackets() -> tuple[Array, Array]:
+        """For finite, useful and each sign: the last reliability at which it fails, and the next."""
+        points = np.array(sorted(tried))
+        widths = np.array([(tried[point].upper - tried[point].lower).max() for point in points])
+        holds = np.c_[np.isfinite(widths), widths <= useful_width, [tried[point].signs != 0 for point in points]]
+        first = len(points) - np.logical_and.accumulate(holds[::-1]).sum(axis=0)
+        return np.r_[np.nan, points][first], np.r_[points, np.nan][first]
+
+    def narrow(which: slice) -> None:
+        while len(tried) < most_tries:
+            pairs = {pair for pair in zip(*(ends[which] for ends in brackets()), strict=True) if pair[0] < pair[1]}
+            middles = [(high - low, middle) for low, high in pairs if low < (middle := _middle(low, high)) < high]
+            if not middles:
+                return
+            middle = max(middles)[1]
+            tried[middle] = limits_at(middle)
+
+    narrow(slice(1))
+    if np.isfinite(finite := brackets()[1][0]):
+        for point in np.linspace(finite, 1, min(_PATH_POINTS, most_tries // 5))[1:-1]:
+            point = round(float(point), decimals(point))
+            tried[point] = limits_at(point)
+    narrow(slice(None))
+    finite, useful, *signs = brackets()[1].tolist()
+    points = sorted(tried)
+    lower, upper = np.array([(tried[point].lower, tried[point].upper) for point in points]).transpose(1, 0, 2)
+    return Thresholds(finite, useful, np.array(signs), np.array(points), lower, upper)
+
+
+def _middle(low: float, high: float) -> float:
+    """Rounded as it will be shown. Next to 1, it cuts 1 - reliability tenfold, down to a millionth of a millionth."""
+    middle = 1 - (1 - low) / 10 if high == 1 else (low + high) / 2
+    return round(float(middle), min(decimals(middle), 12))
