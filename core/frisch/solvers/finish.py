@@ -22,6 +22,7 @@ from frisch.solvers.slack import diagonal_of, entrywise, row_products
 from frisch.solvers.standard_form import StandardForm
 
 # An eigenvector is surely null if its multiplier is this many times its eigenvalue, and surely not in the reverse case.
+# A jump by this factor from one eigenvalue to the next marks the end of the null space too.
 _CLEAR = 100.0
 # How much more the constraint V* Z V = 0 weighs in a step than the curvature along it does.
 _PENALTY = 1e8
@@ -47,17 +48,16 @@ class Answer(NamedTuple):
 
 def finish(path: PathFollower, tolerance: float, *, only_if_clear: bool) -> Answer | None:
     """Try the nullities that the iterate suggests, largest first."""
-    form, slack = path.form, path.form.slack
-    values, vectors = _lowest_eigenpairs(path)
+    slack = path.form.slack
+    values, vectors = _lowest_eigenpairs(path, hasty=only_if_clear)
     multiplier = product(vectors, product(path.multiplier, vectors), adjoint_left=True)
     prices = multiplier.diagonal().real
-    nullities = {int((values < np.maximum(prices * odds, slack.precision)).sum()) for odds in (_CLEAR, 1, 1 / _CLEAR)}
-    if only_if_clear and len(nullities) > 1:
-        return None
-    for k in sorted(nullities, reverse=True):
-        if answer := _attempt(
-            form, path.shares, path.limits_met(), vectors[:, :k], multiplier[:k, :k], tolerance, path.pulse
-        ):
+    by_odds = [int((values < np.maximum(prices * odds, slack.precision)).sum()) for odds in (_CLEAR, 1, 1 / _CLEAR)]
+    jumps = np.diff(np.log(values[: by_odds[0] + 1].clip(slack.precision)))
+    by_jump = [int(jumps.argmax()) + 1] if jumps.max(initial=0) > np.log(_CLEAR) else []
+    for k in by_jump if only_if_clear else sorted({*by_jump, *by_odds}, reverse=True):
+        guess = path.shares, path.limits_met(), vectors[:, :k], multiplier[:k, :k]
+        if answer := _attempt(path.form, *guess, tolerance, path.pulse):
             return answer
     return None
 
@@ -88,7 +88,7 @@ def _attempt(
     return answer if answer and answer.shortfall <= tolerance * form.size(answer.shares) else None
 
 
-def _lowest_eigenpairs(path: PathFollower) -> tuple[Array, Array]:
+def _lowest_eigenpairs(path: PathFollower, *, hasty: bool) -> tuple[Array, Array]:
     """Enough of them to hold the null space. Unless the data fit a model exactly, its dimension is below sqrt(2 n)."""
     slack = path.form.slack.at(path.shares)
     n = len(slack)
@@ -104,7 +104,7 @@ def _lowest_eigenpairs(path: PathFollower) -> tuple[Array, Array]:
         small = product(basis, product(slack, basis), adjoint_left=True)
         with threads_for(width):
             values, vectors = np.linalg.eigh(small)
-        if values[-1] ** 2 > _CLEAR * path.overlap / n:
+        if hasty or values[-1] ** 2 > _CLEAR * path.overlap / n:
             return values, product(basis, vectors)
     return np.linalg.eigh(slack)
 
@@ -218,6 +218,8 @@ def _checked(
     if squared_norms(residual.T).max(initial=0) ** 0.5 > slack.precision:
         return None
     lapack.add_products(matrix, null / 2, null)
+    # An eigenvalue this small may be a null one that Newton's method has not quite closed.
+    diagonal_of(matrix)[:] -= 1e3 * max(accuracy, _SETTLED)
     if not lapack.cholesky(slack.blurred(matrix, -1)):
         return None
     with threads_for(len(multiplier)):

@@ -8,7 +8,6 @@ the entrywise product of G X G* and G inv(Z) G*, so a step takes a few products 
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
 
@@ -22,12 +21,6 @@ _RETREATS = 0.8 ** np.arange(20)
 # The predictor only steers, so on large matrices single precision does for it until the path nears its end.
 _ROUGH_FROM = 150
 _ROUGH_DOWN_TO = 1e-3
-
-
-class Point(NamedTuple):
-    shares: Array
-    multiplier: Array
-    prices: Array
 
 
 class Breakdown(Exception):
@@ -48,7 +41,7 @@ def factor_newton_matrix(fill: Callable[[], Array]) -> Array:
 class PathFollower:
     """Holds one iterate and its work space. `pulse` is called between the long operations of a step."""
 
-    def __init__(self, form: StandardForm, pulse: Callable[[], None], start: Point | None = None) -> None:
+    def __init__(self, form: StandardForm, pulse: Callable[[], None]) -> None:
         self.form, self.pulse = form, pulse
         below, above = np.flatnonzero(np.isfinite(form.lower)), np.flatnonzero(np.isfinite(form.upper))
         self._limited = np.concatenate([below, above])
@@ -61,22 +54,14 @@ class PathFollower:
         single = np.complex64 if np.iscomplexobj(constant) else np.float32
         self._rough = np.empty((3, *constant.shape), single) if len(constant) >= _ROUGH_FROM else None
         self._newton = np.empty(constant.shape)
-        self.shares = self._first_shares() if start is None else start.shares
-        self._move_shares(np.zeros_like(self.shares), 0)
-        if start is None:
-            # Centred for Z, and as near to feasible as that allows.
-            loads = form.slack.diagonal(self.inverse)
-            level = float((np.abs(form.linear) / loads).mean()) or 1.0
-            self.multiplier = level * self.inverse
-            self.prices = np.maximum(self._signs * (level * loads - form.linear)[self._limited], 0.3 * level)
-        else:
-            self.multiplier, self.prices = start.multiplier.copy(), start.prices
-        self._change[:] = 0
-        self._move_multiplier(0)
-
-    @property
-    def point(self) -> Point:
-        return Point(self.shares, self.multiplier.copy(), self.prices)
+        self.shares, self.multiplier = np.zeros(len(constant)), np.zeros_like(constant)
+        self._move_shares(self._first_shares(), 1)
+        # X starts on the path, and as near to feasible as that allows.
+        loads = form.slack.diagonal(self.inverse)
+        level = float((np.abs(form.linear) / loads).mean()) or 1.0
+        self.prices = np.maximum(self._signs * (level * loads - form.linear)[self._limited], 0.3 * level)
+        np.copyto(self._change, self.inverse)
+        self._move_multiplier(level)
 
     def limits_met(self) -> Array:
         """For each variable, -1 if it is heading for its lower limit, 1 for its upper limit, and 0 for neither."""

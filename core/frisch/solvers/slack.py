@@ -50,7 +50,7 @@ class Slack:
 
     def times(self, matrix: Array, removed: Array, out: Array) -> None:
         """Write matrix @ removed."""
-        np.multiply(matrix, removed, out=out)
+        np.multiply(matrix, removed.astype(matrix.real.dtype), out=out)
 
     def rows(self, columns: Array) -> Array:
         """G @ columns."""

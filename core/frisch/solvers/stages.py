@@ -9,13 +9,13 @@ from frisch.arrays import Array
 from frisch.machine import THREADED_FROM
 from frisch.solvers import lapack
 from frisch.solvers.finish import Answer, finish
-from frisch.solvers.path_following import Breakdown, PathFollower, Point
+from frisch.solvers.path_following import Breakdown, PathFollower
 from frisch.solvers.polish import flattest
 from frisch.solvers.standard_form import StandardForm
 
 MAX_STEPS = 100
 # The finish is tried from the first gap if the null space is plain to see, and from the second in any case.
-_FINISH_FROM, _INSIST_FROM = 1e-5, 1e-7
+_FINISH_FROM, _INSIST_FROM = 2e-3, 1e-7
 # Where the finish fails, the path is followed this far, to part the null eigenvalues from the rest.
 _DEEPEST = 1e-11
 # Once the gap is this small, so many steps without progress mean that rounding error has stopped it.
@@ -40,13 +40,14 @@ def follow(
     large = len(form.linear) >= THREADED_FROM
     path: PathFollower = PathFollower(form, lambda: show(path.shares) if large else None)
     goal = min(tolerance, _DEEPEST) if verify_rank else tolerance
-    best, least, idle, finish_at = path.point, math.inf, 0, _FINISH_FROM
+    best, multiplier = path.shares, np.empty_like(path.multiplier)
+    least, idle, finish_at = math.inf, 0, _FINISH_FROM
     while True:
         gaps.append(path.gap)
         show(path.shares)
         idle = 0 if path.shortfall < 0.9 * least or path.gap > _END_GAME else idle + 1
         if path.shortfall < least:
-            best, least = path.point, path.shortfall
+            best, least, multiplier[:] = path.shares, path.shortfall, path.multiplier
         if path.gap <= finish_at and (verify_rank or idle):
             if answer := finish(path, tolerance, only_if_clear=path.gap > _INSIST_FROM):
                 return answer
@@ -57,14 +58,14 @@ def follow(
             path.step()
         except Breakdown:
             break
-    answer = _as_answer(form, best, least)
+    answer = _as_answer(form, best, multiplier, least)
     if not verify_rank:
         return answer
-    shares, nullity = flattest(form, best.shares, max(tolerance * form.size(best.shares) - least, 0), path.pulse)
+    shares, nullity = flattest(form, best, max(tolerance * form.size(best) - least, 0), path.pulse)
     return (answer.moved(form, shares, tolerance) or answer)._replace(nullity=nullity)
 
 
-def _as_answer(form: StandardForm, point: Point, shortfall: float) -> Answer:
-    lapack.cholesky(point.multiplier)
-    accuracy = max(form.slack.rounding / 16, math.sqrt(shortfall / form.size(point.shares)))
-    return Answer(point.shares, np.triu(point.multiplier).conj().T, shortfall, None, accuracy)
+def _as_answer(form: StandardForm, shares: Array, multiplier: Array, shortfall: float) -> Answer:
+    lapack.cholesky(multiplier)
+    accuracy = max(form.slack.rounding / 16, math.sqrt(shortfall / form.size(shares)))
+    return Answer(shares, np.triu(multiplier).conj().T, shortfall, None, accuracy)

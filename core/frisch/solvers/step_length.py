@@ -5,6 +5,7 @@ from functools import cache
 import numpy as np
 
 from frisch.arrays import Array
+from frisch.machine import threads_for
 from frisch.solvers import lapack
 
 _EXACT_UP_TO = 32
@@ -22,10 +23,16 @@ def extreme_rates(factor: Array, change: Array, steps: int, inverse: Array | Non
         lapack.whiten(factor, whitened)
         values = np.linalg.eigvalsh(whitened, "U")
         return float(values[0]), float(values[-1])
+    # Hundreds of short products, each waiting for a second thread, are very slow on a busy machine.
+    with threads_for(steps):
+        return _lanczos(factor, change, steps, inverse)
+
+
+def _lanczos(factor: Array, change: Array, steps: int, inverse: Array | None) -> tuple[float, float]:
     divide = lapack.solver(factor) if inverse is None else lapack.multiplier(inverse)
     apply = lapack.multiplier(change) if change.ndim == 2 else change.__mul__
     # Starting from U* times a random vector gives every eigenvector the same weight.
-    vector = lapack.times_adjoint(factor, _probe(n))
+    vector = lapack.times_adjoint(factor, _probe(len(factor)))
     previous, image, diagonal, beside = vector, divide(vector), [], [0.0]
     for _ in range(steps):
         following = apply(image)
