@@ -34,7 +34,7 @@ class PreviewModel(QAbstractTableModel):
         data = reading and reading.data
         is_matrix = reading is not None and reading.guesses.get("kind") != "observations"
         self._matrix = data.covariance if data and is_matrix else None
-        self._table = reading and reading.table
+        self._table = reading.table if reading else None
         self._headings: Sequence[str] = () if reading is None else reading.headings
         self._columns: Sequence[Column] = () if reading is None or is_matrix else reading.columns
         self._shape = (0, 0) if self._table is None else (min(self._table.height, PREVIEW_ROWS), self._table.width)

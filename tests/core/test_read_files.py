@@ -204,6 +204,14 @@ def test_a_long_file_reads_as_a_short_one(tmp_path, request, separator, line):
     assert outcome() == short
 
 
+def test_a_long_printout_is_read_to_its_end(tmp_path, small_blocks):
+    rows = RANDOM.normal(size=(200, 2))
+    printed = "  [,1] [,2]\n" + "".join(f"[{i + 1},] {a} {b}\n" for i, (a, b) in enumerate(rows))
+    for text in (printed, f"X = np.array({rows.tolist()})"):
+        (tmp_path / "a.txt").write_text(text)
+        assert np.array_equal(frisch.read(tmp_path / "a.txt").observations, rows)
+
+
 def test_progress_and_stopping(tmp_path, small_blocks):
     np.savetxt(path := tmp_path / "a.csv", RANDOM.normal(size=(200, 3)), delimiter=",")
     fractions = []

@@ -83,6 +83,16 @@ CORRELATIONS = {
         ",load,speed,heat,wear\nspeed,.72,1,-.63,.1\nload,1,.72,-.56,.2\nheat,-.56,-.63,1,.3\nwear,.2,.1,.3,1",
         NAMES,
     ),
+    "run on": ("1 .72 1 -.63 -.56 1 .1\n.2 .3 1", PLAIN),
+    "items": (
+        "Table 3\nItem 1 1\nItem 2 .72 1\nItem 3 -.63 -.56 1\nItem 4 .1 .2 .3 1",
+        ("Item 1", "Item 2", "Item 3", "Item 4"),
+    ),
+    "LaTeX": (
+        r"""\begin{tabular}{lrrrr} \hline & 1 & 2 & 3 & 4 \\ \hline speed & \textbf{1} \\
+        load & $.72^{**}$ & 1 \\ heat & $-.63$ & $-$.56 & 1 \\ wear & .1 & .2 & .3 & 1 \\ \hline \end{tabular}""",
+        NAMES,
+    ),
     "names last": ("speed,load,heat,wear,\n1,,,,speed\n.72,1,,,load\n-.63,-.56,1,,heat\n.1,.2,.3,1,wear", NAMES),
     "remarks last": (",1,2,3,4,by\nspeed,1,,,,A\nload,.72,1,,,A\nheat,-.63,-.56,1,,B\nwear,.1,.2,.3,1,A", NAMES),
     "SPSS output": (

@@ -85,6 +85,7 @@ FAULTS = {
     "thousands or decimals": ("a\tb\n1,234\t987\n2,345\t654\n3,456\t700\n", "'1,234' may mean 1234 or 1.234"),
     "open quotation": ('a,b,c\n"' + BODY, "line 2 is not closed"),
     "second table": ("a,b,c\n" + BODY + "\nd,e,f\n" + BODY, "'d' in a"),
+    "printed in part": ("   a  b\n0  1  2\n.. ... ...\n99  3  4\n\n[100 rows x 2 columns]", "in place of some"),
     "names only": ("a,b,c\n", "no numbers"),
     "one row": ("a,b,c\n1,2,3\n", "at least 2 rows"),
     "spaces only": (" \n\n", "empty"),

@@ -14,8 +14,8 @@ import numpy as np
 
 from frisch.arrays import Array
 from frisch.errors import InputError
-from frisch.io.grid import Grid, Vocabulary
-from frisch.io.literals import literal_rows
+from frisch.io.grid import Grid, Stack, Vocabulary
+from frisch.io.literals import literal_rows, starts_literal
 from frisch.io.numbers import MISSING_MARKS, is_number
 from frisch.io.reading import Reading, Sheet, reread
 from frisch.io.separators import SPACES, guess_separator, mend_head, named_separator, split
@@ -31,7 +31,7 @@ def text_file(path: Path, reading: Reading) -> Sheet:
     encoding = reading.settle("encoding", _encoding(path))
     try:
         with path.open(encoding=encoding or "utf_8") as stream:
-            sheet = delimited(stream, path.stat().st_size, reading)
+            sheet = _delimited(stream, path.stat().st_size, reading)
     except LookupError:
         raise InputError(f"There is no encoding named {encoding!r}.", reread("Guess it", encoding=None)) from None
     except UnicodeError:
@@ -56,7 +56,11 @@ def _encoding(path: Path) -> str | None:
     return next((name for name in _ENCODINGS for match in matches if name in match.could_be_from_charset), None)
 
 
-def delimited(stream: TextIO, size: int, reading: Reading) -> Sheet:
+def pasted_text(text: str, reading: Reading) -> Sheet:
+    return _delimited(io.TextIOWrapper(io.BytesIO(text.encode(errors="replace")), "utf_8"), len(text), reading)
+
+
+def _delimited(stream: TextIO, size: int, reading: Reading) -> Sheet:
     """`size` is about the number of characters to come."""
     text = _whole_rows(stream, SMALL if size <= SMALL else HEAD).removeprefix("\ufeff").rstrip("\x1a")
     if "\0" in text[:1000]:
@@ -64,11 +68,11 @@ def delimited(stream: TextIO, size: int, reading: Reading) -> Sheet:
             "This is not text, nor a kind of file that Frisch reads. Save it as CSV, or choose its encoding.",
             reread("Choose the encoding"),
         )
-    if size > SMALL and text.lstrip().startswith("["):
+    if reading.options["separator"] is None and (size <= SMALL or starts_literal(text)):
         text += stream.read()
-    if reading.options["separator"] is None and (literal := literal_rows(text)) is not None:
-        vocabulary = Vocabulary(".")
-        return Sheet(Grid.of(vocabulary.block(literal), vocabulary, "row"))
+        if (literal := literal_rows(text)) is not None:
+            vocabulary = Vocabulary(".")
+            return Sheet(Grid.of(vocabulary.block(reading.watched(literal)), vocabulary, "row"))
     if size > SMALL:
         text += "".join(_whole_rows(stream, 1) for _ in range(3))
     lines = text.removesuffix("\n").split("\n")
@@ -81,21 +85,24 @@ def delimited(stream: TextIO, size: int, reading: Reading) -> Sheet:
     if size > SMALL:
         reading.require_narrow(width if width < 100 else sum(map(is_number, rows[-1][:100_000])))
     vocabulary = Vocabulary(reading.decimal(sampled(rows), separator))
-    blocks, line_numbers = [vocabulary.block(rows)], [np.array(starts)]
+    last_lines = lines[len(lines) // 2 :]
+    expected_rows = int(1.2 * size * len(last_lines) / sum(max(len(line), width, 1) for line in last_lines)) * (
+        size > SMALL
+    )
+    stack, line_numbers = Stack(vocabulary, vocabulary.block(rows), expected_rows), [np.array(starts)]
     done, next_line = len(text), len(lines) + 1
     for text, parsed in _parsed_ahead(stream, _block_size(width), separator, vocabulary.decimal):
         reading.step("Reading", min(done / size, 1.0))
         block, numbers, n_lines = _block(text, parsed, separator, vocabulary, next_line, reading)
-        blocks.append(block)
+        stack.add(block)
         line_numbers.append(numbers)
         done, next_line = done + len(text), next_line + n_lines
-    values = vocabulary.stacked(blocks)
-    return Sheet(Grid.of(values, vocabulary, "line", np.concatenate(line_numbers), packed=separator == SPACES))
+    return Sheet(Grid.of(stack.values, vocabulary, "line", np.concatenate(line_numbers), packed=separator == SPACES))
 
 
 def _block_size(width: int) -> int:
-    """pandas spends time on each column of each block, so wide tables come in larger ones."""
-    return min(max(2**22, 8000 * width), 2**24)
+    """Enough to repay what pandas spends on each column, and few enough rows that it never holds the GIL for long."""
+    return min(max(2**17 * width, 2**20), 2**23)
 
 
 def sampled(rows: list[list[Any]]) -> list[str]:
@@ -169,10 +176,10 @@ def _parse(text: str, separator: str, decimal: str | None) -> _Parsed | None:
         return None
     plain = np.array([dtype.kind in "iuf" for dtype in frame.dtypes])
     if plain.all():
-        return _Parsed(np.ascontiguousarray(frame.to_numpy(float)), {})
+        return _Parsed(frame.to_numpy(float, copy=True), {})
     if separator == SPACES and not plain[1:].all():
         return None
-    values = np.empty(frame.shape)
+    values = np.empty(frame.shape, order="F")
     values[:, plain] = frame.loc[:, plain].to_numpy(float)
     return _Parsed(values, {int(j): frame[j].to_numpy(object) for j in np.flatnonzero(~plain)})
 

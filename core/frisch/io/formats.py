@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import chain, islice
+from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ import numpy as np
 
 from frisch.errors import Cancelled, InputError
 from frisch.io.delimited import sampled, text_file
-from frisch.io.grid import Grid, Vocabulary
+from frisch.io.grid import Grid, Stack, Vocabulary
 from frisch.io.numbers import is_number
 from frisch.io.reading import Reading, Sheet
 from frisch.io.workspaces import matlab_file, numpy_file
@@ -28,7 +29,7 @@ _READSTAT = {".sav": "sav", ".zsav": "sav", ".por": "por", ".dta": "dta", ".sas7
 _OTHER_PROGRAMS = (".rds", ".rda", ".rdata", ".parquet", ".feather", ".pkl", ".pickle", ".pdf", ".doc", ".docx")
 _ARCHIVES = (".zip", ".gz", ".bz2", ".xz", ".7z")
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_CHUNK_CELLS = 200_000
+_CHUNK_CELLS = 100_000
 
 
 def open_sheet(path: Path, reading: Reading) -> Sheet:
@@ -87,14 +88,16 @@ def _workbook(path: Path, reading: Reading) -> Sheet:
         if sheet.start is None:
             raise InputError(f"The sheet {sheet.name} is empty.")
         rows = sheet.iter_rows()
-        head = list(islice(rows, sheet.start[0] + 1 + _CHUNK_CELLS // 10 // sheet.width))
+        size = 3 + _CHUNK_CELLS // 10 // sheet.width
+        head = list(islice(rows, sheet.start[0] + size))
         vocabulary = Vocabulary(reading.decimal(sampled(head)))
-        blocks = []
-        everything = chain(head, rows)
-        while block := list(islice(everything, 1 + _CHUNK_CELLS // 10 // sheet.width)):
-            reading.step("Reading", min(len(blocks) * len(block) / sheet.height, 1.0))
-            blocks.append(vocabulary.block([""] * (sheet.end[1] + 1 - len(row)) + row for row in block))
-    return Sheet(Grid.of(vocabulary.stacked(blocks), vocabulary, "cell"))
+        reading.require_narrow(sum(isinstance(cell, int | float) for cell in head[-1]))
+        stack = Stack(vocabulary, vocabulary.block(head), sheet.start[0] + sheet.height)
+        while block := list(islice(rows, size)):
+            reading.step("Reading", len(stack.values) / (sheet.start[0] + sheet.height))
+            stack.add(vocabulary.block(block))
+    grid = Grid.of(stack.values, vocabulary, "cell")
+    return Sheet(replace(grid, columns=grid.columns + sheet.start[1] + sheet.width - grid.width))
 
 
 def _holds_table(rows: list[list[Any]]) -> bool:
@@ -112,16 +115,15 @@ def _statistics_file(path: Path, kind: str, reading: Reading) -> Sheet:
     about = load(str(path), metadataonly=True, **options)[1]
     reading.require_narrow(sum(kind != "string" for kind in about.readstat_variable_types.values()))
     vocabulary = Vocabulary(reading.options["decimal"])
-    blocks = [np.array([[vocabulary.word(name) for name in about.column_names]])]
+    stack = Stack(vocabulary, vocabulary.heading(about.column_names), 1 + (about.number_rows or 0))
     # A chunk costs as much again as skipping the rows before it, so their number is limited.
     size = max(_CHUNK_CELLS // len(about.column_names), (about.number_rows or 0) // 50, 1)
     done = 0
     while about.number_rows is None or done < about.number_rows:
         reading.step("Reading", done / about.number_rows if about.number_rows else None)
         columns = load(str(path), row_offset=done, row_limit=size, **options)[0]
-        blocks.append(vocabulary.block(columns.values()).T)
+        stack.add(block := vocabulary.block(columns.values()).T)
         done += size
-        if len(blocks[-1]) < size:
+        if len(block) < size:
             break
-    values = vocabulary.stacked(blocks)
-    return Sheet(Grid.of(values, vocabulary, "row", np.arange(len(values))), header=True)
+    return Sheet(Grid.of(stack.values, vocabulary, "row", np.arange(len(stack.values))), header=True)

@@ -122,10 +122,8 @@ def _counts(texts: list[str]) -> bool:
 def _is_heading(grid: Grid, words: Array, row: int, n_labels: int) -> bool:
     if words[row, n_labels:].any():
         cells = [cell for cell, word in zip(grid.row(row), words[row], strict=True) if cell and not word]
-        return 2 * words[row].sum() > len(cells) or _counts(cells)
-    return np.count_nonzero(grid.kinds[row, n_labels:] != BLANK) > 1 - n_labels and _counts(
-        grid.row(row)[n_labels:][:50]
-    )
+        return 2 * int(words[row].sum()) > len(cells) or _counts(cells)
+    return int((grid.kinds[row, n_labels:] != BLANK).sum()) > 1 - n_labels and _counts(grid.row(row)[n_labels:][:50])
 
 
 def statistic_of(label: str, variables: Container[str] = ()) -> str | None:

@@ -85,7 +85,8 @@ def _ranges(values: Array) -> tuple[Array, Array]:
 
 def _suspects(values: Array, low: Array, high: Array) -> tuple[dict[float, list[int]], dict[float, list[int]]]:
     """The columns in which each code surely stands for a missing value, and those in which it may."""
-    sure, doubtful = defaultdict(list), defaultdict(list)
+    sure: dict[float, list[int]] = defaultdict(list)
+    doubtful: dict[float, list[int]] = defaultdict(list)
     for j in np.flatnonzero(np.isin(low, list(CODES)) | np.isin(high, list(CODES))).tolist():
         for code, certain in _outlying_codes(values[:, j]):
             (sure if certain else doubtful)[code].append(j)
@@ -146,7 +147,7 @@ def complete_rows(values: Array, names: list[str], body: Grid, reading: Reading)
         raise InputError("A covariance needs at least 2 rows of observations, and there is only 1.", OPEN_DIALOG)
     if not gaps.any():
         return slice(None)
-    incomplete = gaps.any(axis=1)
+    incomplete = np.asarray(gaps.any(axis=1))
     lost, by_column = np.flatnonzero(incomplete), np.count_nonzero(gaps, axis=0)
     worst = listing(f"{names[j]} ({by_column[j]:,})" for j in np.argsort(-by_column, kind="stable")[:3] if by_column[j])
     remedy = reread("Use every pair of values", missing="pairwise")
@@ -157,7 +158,7 @@ def complete_rows(values: Array, names: list[str], body: Grid, reading: Reading)
             "Leave out such variables, or use every pair of values (missing='pairwise').",
             remedy,
         )
-    places = f" ({listing(body.row_place(row) for row in lost)})" if len(lost) <= 4 else ""
+    places = f" ({listing(body.row_place(int(row)) for row in lost)})" if len(lost) <= 4 else ""
     reading.note(
         f"Set aside as incomplete: {count(len(lost), 'row')} of {len(values):,}{places}, which leaves {left:,}. "
         f"Most gaps are in {worst}.",

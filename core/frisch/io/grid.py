@@ -1,5 +1,6 @@
 """The cells of a file, before anything is known of what they mean."""
 
+import struct
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -12,6 +13,8 @@ from frisch.io.numbers import MISSING_MARKS, Decimal, Number, to_number
 NUMBER, BLANK, MARK, TEXT = range(4)
 _QUIET_NAN = 0x7FF8 << 48
 _PAYLOAD = 2**48 - 1
+# Growing a larger dictionary would stall other threads.
+_REMEMBERED = 50_000
 
 
 class Vocabulary:
@@ -30,11 +33,14 @@ class Vocabulary:
         self.blank = self.word("")
 
     def word(self, text: str) -> float:
-        if text not in self._known:
-            self._known[text] = float(np.int64(_QUIET_NAN | len(self.words)).view(float))
-            self.words.append(text)
-            self.kinds.append(MARK if text in MISSING_MARKS else TEXT if text else BLANK)
-        return self._known[text]
+        if text in self._known:
+            return self._known[text]
+        cell: float = struct.unpack("d", struct.pack("q", _QUIET_NAN | len(self.words)))[0]
+        if len(self._known) < _REMEMBERED:
+            self._known[text] = cell
+        self.words.append(text)
+        self.kinds.append(MARK if text in MISSING_MARKS else TEXT if text else BLANK)
+        return cell
 
     def cell(self, cell: object) -> Number:
         if isinstance(cell, float | int | complex) and not isinstance(cell, bool):
@@ -45,22 +51,41 @@ class Vocabulary:
         value = to_number(text, self.decimal)
         return self.word(text) if value is None else value
 
+    def heading(self, names: Iterable[str]) -> Array:
+        """A row of names, which stay text even if they look like numbers."""
+        return np.array([[self.word(name) for name in names]])
+
     def block(self, rows: Iterable[Iterable[object]]) -> Array:
         """Short rows are filled with blanks."""
-        return self.stacked([np.array([[self.cell(cell) for cell in row]]) for row in rows])
+        cells = [[self.cell(cell) for cell in row] for row in rows]
+        width = max(map(len, cells), default=0)
+        return np.array([row + [self.blank] * (width - len(row)) for row in cells]).reshape(len(cells), width)
 
-    def stacked(self, blocks: list[Array]) -> Array:
-        """The blocks one below another. The list is emptied on the way, so that memory does not double."""
-        shape = sum(map(len, blocks)), max((block.shape[1] for block in blocks), default=0)
-        values = np.empty(shape, complex if any(block.dtype.kind == "c" for block in blocks) else float)
-        end = len(values)
-        while blocks:
-            block = blocks.pop()
-            rows = values[end - len(block) : end]
-            rows[:, : block.shape[1]] = block
-            rows[:, block.shape[1] :] = self.blank
-            end -= len(block)
-        return values
+
+class Stack:
+    """Blocks of cells, one below another, in room set aside for the rows expected so that they are written once."""
+
+    def __init__(self, vocabulary: Vocabulary, first: Array, expected_rows: int = 0) -> None:
+        self._blank = vocabulary.blank
+        self._room = np.empty((max(expected_rows, len(first)), first.shape[1]), first.dtype)
+        self._height = 0
+        self.add(first)
+
+    @property
+    def values(self) -> Array:
+        return self._room[: self._height]
+
+    def add(self, block: Array) -> None:
+        end, (room, width) = self._height + len(block), self._room.shape
+        dtype = np.result_type(self._room, block)
+        if end > room or block.shape[1] > width or dtype != self._room.dtype:
+            earlier = self.values
+            self._room, self._height = np.empty((2 * end, max(width, block.shape[1])), dtype), 0
+            self.add(earlier)
+        rows = self._room[self._height : end]
+        rows[:, : block.shape[1]] = block
+        rows[:, block.shape[1] :] = self._blank
+        self._height = end
 
 
 def word_numbers(values: Array) -> Array:

@@ -13,7 +13,6 @@ from frisch.io.reading import OPEN_DIALOG, Reading, reread, shortened
 from frisch.wording import count
 
 _TOP = 200
-_CAPTION = re.compile(r"(?i)(table|tab\.) \d")
 _SUMMARY = re.compile(
     r"(?i)(grand |sub)?(totals?|sums?|summe|gesamt|means?|averages?|avg|median|std\.?( ?dev\w*\.?)?|st\.? ?dev\.?"
     r"|standard deviation|variance|minimum|maximum|count)\s*:?"
@@ -39,7 +38,8 @@ def _numeric_cells(grid: Grid) -> Array:
     dressed, lettered = np.zeros_like(text), np.zeros_like(text)
     dressed[text], lettered[text] = [is_number(word) for word in words], [word[-1].isalpha() for word in words]
     # Above plain numbers, '1a' is a name.
-    return numeric | (dressed & ~(lettered & (dressed.sum(axis=0) < numeric.sum(axis=0))))
+    numeric |= dressed & ~(lettered & (dressed.sum(axis=0) < numeric.sum(axis=0)))
+    return numeric
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +62,6 @@ class _Top:
     def of(cls, grid: Grid) -> "_Top":
         grid = grid.take(slice(_TOP))
         numeric, filled = _numeric_cells(grid), grid.kinds != BLANK
-        numeric[[i for i in range(min(grid.height, 5)) if _CAPTION.match(grid.sentence(i))]] = False
         words = (grid.kinds == TEXT) & ~numeric
         measured = words.any(axis=0)
         if (counts := numeric.sum(axis=1)).any():
@@ -77,7 +76,8 @@ def find_layout(grid: Grid, header: bool | None, reading: Reading) -> Layout:
     names_row, start = _find_names(top)
     reading.guesses["header"] = names_row is not None
     if header is False and names_row is not None:
-        names_row, start = None, names_row
+        start = names_row
+        names_row = None
     elif header and names_row is None:
         names_row, start = start, start + 1
     if header is None:
@@ -101,7 +101,6 @@ def _find_names(top: _Top) -> tuple[int | None, int]:
     candidates = (_spaced_names if top.grid.packed else _delimited_names)(top, first)
     if not candidates:
         titles = [i for i in range(first) if top.n_words[i] or (top.words[i].any() and not top.covered[i])]
-        titles += [i for i in range(first) if _CAPTION.match(top.grid.sentence(i))]
         return None, max(titles, default=-1) + 1
     # Of headings on successive lines, groups come first and repeat themselves, and units come last.
     lines = top.grid.lines[candidates]
@@ -136,7 +135,7 @@ def _delimited_names(top: _Top, first: int) -> list[int]:
 
 def _spaced_names(top: _Top, first: int) -> list[int]:
     """Spaces cut a title into as many cells as it has words, so here the nearest row of the right length counts."""
-    rows = [i for i in range(first) if top.words[i].any() and not _CAPTION.match(top.grid.sentence(i))]
+    rows = [i for i in range(first) if top.words[i].any()]
     if first == top.grid.height:
         return rows[-1:]
     usual = int(np.median(top.filled[first:]))
@@ -237,7 +236,9 @@ def _totals(body: Grid, end: int, measured: Array) -> list[int]:
         sure = sure or bool(_SUMMARY.fullmatch(labels[0]))
     if sure and len(rows) < 9:
         return rows[::-1]
-    columns = np.flatnonzero(measured & (body.kinds[end - 1] == NUMBER))[-8:] if end > 4 else []
+    if end < 5:
+        return []
+    columns = np.flatnonzero(measured & (body.kinds[end - 1] == NUMBER))[-8:]
     for j in columns:
         cells = body.values[: end - 1, j]
         with np.errstate(all="ignore"):
@@ -255,9 +256,9 @@ def _lined_up(body: Grid, headings: list[str], headed: bool, reading: Reading) -
     n_names = max((j + 1 for j, heading in enumerate(headings) if heading), default=0)
     if headed and n_names == last and headings[0] and 2 * fill[last] > body.height:
         first, ends_in_text = body.text(0, 0), body.kinds[0, last] == TEXT
-        if _are_labels(body) and (first == "1" or not (ends_in_text and first.isdigit())):
+        if _are_labels(body) and (first in ("0", "1") or not (ends_in_text and first.isdigit())):
             headings, n_names = ["", *headings[:-1]], n_names + 1
-            if first.isdigit() and first != "1":
+            if first.isdigit() and first not in ("0", "1"):
                 reading.note("There is one name fewer than columns, so the first column is read as row names.")
         elif ends_in_text:
             n_names += 1

@@ -1,4 +1,4 @@
-"""Matrices as MATLAB, R and NumPy write and print them. Nothing here is evaluated."""
+"""Matrices as MATLAB, R, NumPy and LaTeX write and print them. Nothing here is evaluated."""
 
 import re
 
@@ -21,11 +21,25 @@ _R_VECTOR = re.compile(r"""(?:([\w.]+)\s*=\s*)?\bc\(((?:"[^"]*"|[^()])*)\)|\bNUL
 _R_INDEX = re.compile(r"\[(\d*),(\d*)\]")
 _MATLAB_COLUMNS = re.compile(r"^\s*Columns? \d+(?: (?:through|to|and) \d+)?:?\s*$", re.MULTILINE)
 _MATLAB_SCALE = re.compile(r"\A\s*(?:\d+[×x]\d+ [a-z ]+\n\s*)?(?:1\.0+e([+-]\d+) \*\s*\n)?")
-_ELIDED = "The matrix was printed with '...' in place of some of its numbers. Print it in full, or save it to a file."
+_LONG_LITERAL = re.compile(
+    r"\A(?:[\w.]+\s*(?:=|<-)\s*)?(?:\[[\[\s\d.-]|(?:\w+\.)?(?:array|matrix|structure|[rc]bind)\()"
+    r"|\A\w+ =\s*\n|\[,1\]|Columns 1 through|&.*\\\\"
+)
+_PANDAS_SIZE = re.compile(r"\[\d+ rows x \d+ columns\]")
+_ELIDED = "The table was printed with '...' in place of some of its numbers. Print it in full, or save it to a file."
+
+
+def starts_literal(head: str) -> bool:
+    """The start of a long text shows that all of it is needed by `literal_rows`."""
+    return bool(_LONG_LITERAL.search(head[:2000].lstrip()))
 
 
 def literal_rows(text: str) -> Rows | None:
     """The cells, with names above and beside them where there are any, or None if the text is in no such form."""
+    if _PANDAS_SIZE.search(text[-100:]) and "..." in text:
+        raise InputError(_ELIDED)
+    if re.search(r"&.*\\\\", text[:2000]):
+        return _latex(text)
     assignment = _ASSIGNMENT.match(text)
     assert assignment is not None
     body = text[assignment.end() :].strip()
@@ -51,6 +65,14 @@ def _cells(row: str) -> list[str]:
     if "-" in cells:
         raise InputError(f"'{shortened(row.strip())}' has a '-' that belongs to no number. Sums are not worked out.")
     return [repr(parse_number(cell)) if "/" in cell else cell for cell in cells]
+
+
+def _latex(text: str) -> Rows:
+    text = re.sub(
+        r"(?<!\\)%.*|\\(?:begin|end|caption|label|cline|cmidrule)\b(?:\*|\{[^{}]*\}|\[.*?\]|\(.*?\))*", "", text
+    )
+    rows = [re.split(r"(?<!\\)&", row) for row in text.split("\\\\")]
+    return [[re.sub(r"\\[A-Za-z]+|[\\${}^~]", "", cell).strip() for cell in row] for row in rows]
 
 
 def _nested(body: str) -> Rows | None:
@@ -116,6 +138,10 @@ def _r_printed(rows: Rows) -> Rows:
         return [row[1:] for row in rows]
     period = next((i for i in range(2, len(rows) - 1) if rows[i + 1][0] == rows[1][0]), len(rows))
     blocks = [rows[start : start + period] for start in range(0, len(rows), period)]
+    if any(len(row) <= len(top) for top, *rest in blocks for row in rest):
+        raise InputError(
+            "The printed rows have fewer cells than there are names. Save the table with write.csv instead."
+        )
     labels = [" ".join(row[: max(len(row) - len(rows[0]), 1)]) for row in blocks[0][headed:]]
     cells = _side_by_side([[top, *(row[max(len(row) - len(top), 1) :] for row in rest)] for top, *rest in blocks])
     names = None if _R_INDEX.fullmatch(cells[0][0]) else cells[0]

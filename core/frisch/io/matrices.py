@@ -10,7 +10,7 @@ from frisch.errors import InputError
 from frisch.io.framing import MARGIN, SAMPLE_SIZE, Frame, frames, prepared, statistic_of
 from frisch.io.grid import Grid
 from frisch.io.reading import Column, Reading, Sheet, reread
-from frisch.io.triangles import complete, fault, resembles_matrix, symmetrized
+from frisch.io.triangles import Square, complete, fault, resembles_matrix, run_on, symmetrized
 from frisch.wording import listing
 
 
@@ -18,7 +18,7 @@ def read_matrix(sheet: Sheet, grid: Grid, reading: Reading) -> Dataset | None:
     """The matrix, or None if the cells are observations."""
     insisted = reading.options["kind"] == "matrix"
     if not insisted and (grid.height > 4 * grid.width + 2 * MARGIN or grid.width > grid.height + 2 * MARGIN):
-        return None
+        return _run_on(sheet, grid, reading)
     cells = prepared(grid)
     header = sheet.header if reading.options["header"] is None else reading.options["header"]
     tried: list[Frame] = []
@@ -31,6 +31,8 @@ def read_matrix(sheet: Sheet, grid: Grid, reading: Reading) -> Dataset | None:
             _show(frame, reading)
             reading.notes += whole.notes
             return _dataset(whole.matrix, whole.names, frame, sheet, cells.grid, reading)
+    if data := _run_on(sheet, grid, reading):
+        return data
     starred = np.count_nonzero(cells.starred) > 1
     likely = [frame for frame in tried if resembles_matrix(frame.square)] or (tried if insisted or starred else [])
     if not likely:
@@ -39,6 +41,15 @@ def read_matrix(sheet: Sheet, grid: Grid, reading: Reading) -> Dataset | None:
         return None
     _show(likely[0], reading)
     raise fault(likely[0].square)
+
+
+def _run_on(sheet: Sheet, grid: Grid, reading: Reading) -> Dataset | None:
+    if (matrix := run_on(grid, reading.options["kind"] == "matrix")) is None:
+        return None
+    frame = Frame(Square(grid, np.zeros(grid.values.shape, bool), None, None), False, [], [])
+    _show(frame, reading)
+    reading.note(f"The numbers are read in order as the lower triangle of a matrix of {len(matrix)} variables.")
+    return _dataset(matrix, [], frame, sheet, grid, reading)
 
 
 def _show(frame: Frame, reading: Reading) -> None:
@@ -53,7 +64,7 @@ def _dataset(matrix: Array, names: list[str], frame: Frame, sheet: Sheet, grid: 
     reading.columns = [Column(name, "" if reading.options["columns"] is None else "not chosen") for name in names]
     matrix = symmetrized(matrix, names, reading)
     labels, heads = frame.square.labels or [], frame.square.heads or []
-    if len(labels) == len(heads) and frame.square.names_agree and (odd := sorted(set(heads) - set(labels))):
+    if len(labels) == len(heads) == n and frame.square.names_agree and (odd := sorted(set(heads) - set(labels))):
         reading.note(f"The rows' names are used. The columns' differ in {listing(odd)}.", None)
     reading.set_aside(grid, frame.remarks, "a title or remark")
     sizes = []

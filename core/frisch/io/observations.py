@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from frisch.arrays import Array, frozen
-from frisch.dataset import Dataset, require_few_enough
+from frisch.dataset import MAX_VARIABLES, Dataset, require_few_enough
 from frisch.errors import InputError
 from frisch.io.gaps import complete_rows, pairwise, without_codes
 from frisch.io.grid import BLANK, NUMBER, TEXT, Grid, as_index, word_numbers
@@ -47,10 +47,10 @@ def read_observations(sheet: Sheet, grid: Grid, reading: Reading) -> Dataset:
     reading.table, reading.headings = body, names
     reading.step("Checking the columns")
     reasons = _reasons(layout, names)
-    _list_columns(names, reasons, [], reading)
+    _list_columns(body, names, reasons, [], reading)
     chosen = reading.chosen(names)
     kept = [j for j, reason in enumerate(reasons) if not reason] if chosen is None else chosen
-    _list_columns(names, reasons, kept, reading)
+    _list_columns(body, names, reasons, kept, reading)
     if body.transposed or chosen is not None:
         require_few_enough(len(kept))
     reading.require_narrow(len(kept))
@@ -61,7 +61,7 @@ def read_observations(sheet: Sheet, grid: Grid, reading: Reading) -> Dataset:
         for j, column in zip(np.array(kept)[~varying], values.T[~varying], strict=True):
             reasons[j] = "empty" if np.isnan(column).all() else "constant"
         values, kept = values[:, as_index(varying)], [j for j in kept if not reasons[j]]
-        _list_columns(names, reasons, kept, reading)
+        _list_columns(body, names, reasons, kept, reading)
     if chosen is None:
         _name_set_aside(names, reasons, layout, reading)
     if not kept:
@@ -106,7 +106,9 @@ def _oriented(sheet: Sheet, grid: Grid, reading: Reading) -> Layout:
         del reading.notes[n_notes:]
         layout = _turned(sheet, grid, reading)
         height, width = width, height
-    if height > 1 and (in_rows or width >= height or (not named and np.iscomplexobj(body.values))):
+    if height > 1 and (
+        in_rows or width >= height or (not named and np.iscomplexobj(body.values) and height <= MAX_VARIABLES)
+    ):
         here, other = ("row", "columns") if in_rows else ("column", "rows")
         square = "The table is square but not symmetric, so it is no covariance matrix. " * (width == height)
         reading.note(
@@ -180,10 +182,10 @@ def _kind_of_words(words: list[str], decimal: Decimal) -> str:
     return "" if 2 * len(numbers) > len(words) and not codes else "text"
 
 
-def _list_columns(names: list[str], reasons: list[str], kept: list[int], reading: Reading) -> None:
-    read = set(kept)
+def _list_columns(body: Grid, names: list[str], reasons: list[str], kept: list[int], reading: Reading) -> None:
+    read, numeric = set(kept), (body.kinds[:_SAMPLE] == NUMBER).any(axis=0)
     reading.columns = [
-        Column(name, "" if j in read else reason or "not chosen", reason not in ("text", "empty"))
+        Column(name, "" if j in read else reason or "not chosen", not reason or (reason != "text" and bool(numeric[j])))
         for j, (name, reason) in enumerate(zip(names, reasons, strict=True))
     ]
 
@@ -217,7 +219,7 @@ def _numbers(cells: Grid, names: list[str], reading: Reading) -> Array:
             if not dressed or dressed.starred or dressed.unit != unit or (unit and bare)
         ]
         if wrong:
-            raise _not_a_number(cells, min(wrong), j, names[j], reading)
+            raise _not_a_number(cells, min(wrong), int(j), names[j], reading)
         signed = [-abs(cell.value) if cell.bracketed else cell.value for cell in found if cell]
         values[rows, j] = np.array(signed)[inverse]
         if unit:

@@ -1,6 +1,5 @@
 """A block of numbers from the clipboard, to go into the matrix editor as it stands."""
 
-import io
 import re
 from collections import defaultdict
 from dataclasses import dataclass
@@ -9,7 +8,7 @@ import numpy as np
 
 from frisch.arrays import Array
 from frisch.errors import InputError
-from frisch.io.delimited import delimited
+from frisch.io.delimited import pasted_text
 from frisch.io.framing import undressed
 from frisch.io.grid import BLANK, NUMBER, TEXT, Grid
 from frisch.io.numbers import parse_number
@@ -27,13 +26,14 @@ class Block:
 
 def parse_block(text: str) -> Block:
     """Numbers copied from a spreadsheet, MATLAB, R or NumPy, with the names above and beside them."""
-    try:
-        return Block(np.array([[parse_number(text)]]))
-    except InputError:
-        if len(text.split()) == 1 and not set(text) & set("[(;") and text.count(",") < 2:
-            raise
-    reading = Reading(defaultdict(lambda: None, separator="\t" if _is_column(text.strip().splitlines()) else None))
-    grid = delimited(io.StringIO(text, newline=None), len(text), reading).grid
+    if len(text) < 200:
+        try:
+            return Block(np.array([[parse_number(text)]]))
+        except InputError:
+            if len(text.split()) == 1 and not set(text) & set("[(;") and text.count(",") < 2:
+                raise
+    column = _is_column(text[:2000].strip().splitlines()[:50])
+    grid = pasted_text(text, Reading(defaultdict(lambda: None, separator="\t" if column else None))).grid
     grid = undressed(grid).grid
     filled = np.flatnonzero((grid.kinds != BLANK).any(axis=1))
     if not (grid.kinds == NUMBER).any():

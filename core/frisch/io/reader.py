@@ -1,6 +1,5 @@
 """One reader for the window, the command line and scripts."""
 
-import io
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
@@ -12,7 +11,7 @@ import numpy as np
 from frisch.dataset import Call, Dataset
 from frisch.errors import InputError
 from frisch.io import project
-from frisch.io.delimited import delimited
+from frisch.io.delimited import pasted_text
 from frisch.io.formats import open_sheet
 from frisch.io.gaps import given_codes
 from frisch.io.grid import NUMBER, TEXT
@@ -104,7 +103,7 @@ def examine(
 
     The cells of an `earlier` reading of the same source are used again if the options leave them the same.
     """
-    reading = Reading(defaults(read), on_step or ignore_step)
+    reading = Reading(defaults(read), on_step)
     try:
         reading.options = _checked(options)
         opened = earlier and earlier.opened
@@ -130,7 +129,7 @@ def _checked(options: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _from_text(text: str, reading: Reading) -> Dataset:
-    reading.sheet = reading.sheet or delimited(io.StringIO(text, newline=None), len(text), reading)
+    reading.sheet = reading.sheet or pasted_text(text, reading)
     return _understood(reading.sheet, "The text", reading)
 
 

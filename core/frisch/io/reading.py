@@ -15,6 +15,7 @@ from frisch.results import OnStep, Step, ignore_step
 from frisch.wording import listing
 
 T = TypeVar("T")
+_FIRST_STEP = Step(stage="Reading")
 OPEN_DIALOG = Remedy("Change how it is read", "import")
 
 
@@ -68,7 +69,7 @@ class Reading:
     used_rows: Array | slice | None = None
     data: Dataset | None = None
     error: InputError | None = None
-    _latest: Step = Step(stage="Reading")
+    _latest: Step = _FIRST_STEP
 
     def fork(self) -> "Reading":
         return replace(self, guesses=dict(self.guesses), notes=list(self.notes))

@@ -15,6 +15,7 @@ _SPELLINGS = {name: mark for mark, name in SEPARATORS.items()} | {"\\t": "\t", "
 # A line that is only drawn, or that fences a table.
 _RULE = re.compile(r"[\s|+:]*[-=_─]{3,}[-=_─\s|+:]*|```\w*\s*")
 _COMMENT = re.compile(r"(?:#+|%+|//)(?:\s+|$)|#(?=[^\W\d][^\d!?/]*$)")
+_CAPTION = re.compile(r"(?i)\s*(table|tab\.) [a-z]?\d+(?:[.:]?\s*$|[.:]? +[^\W\d])")
 _TOKEN = re.compile(r'"((?:[^"]|"")*)"(?![^ \t\n])|([^ \t\n]+)')
 _SPACED_COMPLEX = re.compile(r"(?<=[\d.]) +([+-]) +(?=[\d.]+(?:[eE][+-]?\d+)?[ij]\b)")
 _SPACED_SIGN = re.compile(r"(?<!\S)([−–]) (?=\.\d)")
@@ -32,7 +33,7 @@ def named_separator(given: str) -> str:
 
 
 def split(lines: Sequence[str], separator: str, first: int = 1) -> Numbered:
-    """The rows of cells, and the line on which each starts. A comment is one cell, and a rule none."""
+    """The rows of cells, and the line on which each starts. A comment or caption is one cell, and a rule none."""
     rows: list[list[str]] = []
     starts: list[int] = []
     position = 0
@@ -40,7 +41,7 @@ def split(lines: Sequence[str], separator: str, first: int = 1) -> Numbered:
         line, used = lines[position], 1
         if _RULE.fullmatch(line):
             row = []
-        elif _COMMENT.match(line) and not line[1:].startswith("\t"):
+        elif (_COMMENT.match(line) and line[1:2] != "\t") or (separator == SPACES and _CAPTION.match(line)):
             row = [line]
         elif separator == SPACES:
             row = _tokens(line)
@@ -87,6 +88,11 @@ def mend_head(rows: list[list[str]], separator: str) -> None:
 
 
 def _join_labels(rows: list[list[str]]) -> None:
+    items = [row for row in rows if len(row) > 2 and row[0] == rows[-1][0] and row[0].isalpha()]
+    # 'Item 1', 'Item 2' and so on down the side of a triangle.
+    if len({len(row) for row in items}) > 2 and [row[1] for row in items] == [str(i + 1) for i in range(len(items))]:
+        for row in items:
+            row[:2] = [" ".join(row[:2])]
     labels = [(row, _label_length(row)) for row in rows]
     numbered = [(row, length) for row, length in labels if length > 1 and ENUMERATOR.match(f"{row[0]} x")]
     body = [(row, length) for row, length in labels if 0 < length < len(row)]
@@ -107,7 +113,7 @@ def guess_separator(lines: Sequence[str]) -> str:
     sample = sample[:5] + sample[5:][:: max(len(sample) // 25, 1)]
     with_digits = [line for line in sample if re.search(r"\d", line)] or sample
     present = [mark for mark in "\t;|," if 2 * sum(mark in line for line in with_digits) >= len(with_digits)]
-    if not present or not sample or (present == [","] and all(map(_spaced_decimals, with_digits[-20:][1:] or sample))):
+    if not present or not sample or (present == [","] and _spaced_decimals(with_digits[len(with_digits) // 3 :])):
         return SPACES
     trials = {mark: _trial(sample, mark) for mark in (*present, SPACES)}
     spaced_score, spaced_evenly = trials[SPACES]
@@ -120,10 +126,11 @@ def guess_separator(lines: Sequence[str]) -> str:
     return max(trials, key=lambda mark: trials[mark][0]) if spaced_score > 0 else present[0]
 
 
-def _spaced_decimals(line: str) -> bool:
-    """Spaces separate the numbers on this line, and each comma is inside one."""
-    cells = _tokens(line)
-    return sum(map(is_number, cells)) > 1 and all(is_number(cell) and cell[-1] != "," for cell in cells if "," in cell)
+def _spaced_decimals(lines: Sequence[str]) -> bool:
+    """Spaces separate the numbers, and each comma is inside one."""
+    rows = [_tokens(re.sub(r'"[^"]*[^\W\d][^"]*"', "x", line)) for line in lines]
+    inside = all(is_number(cell) and cell[-1] != "," for row in rows for cell in row if "," in cell)
+    return inside and any(sum(map(is_number, row)) > 1 for row in rows)
 
 
 def _trial(lines: Sequence[str], separator: str) -> tuple[int, bool]:

@@ -1,5 +1,6 @@
 """A whole symmetric matrix from the cells that were printed."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,7 +9,7 @@ import numpy as np
 from frisch.arrays import Array, hermitian_part
 from frisch.dataset import ASYMMETRY_TOLERANCE, Dataset, require_few_enough
 from frisch.errors import InputError
-from frisch.io.grid import NUMBER, TEXT, Grid
+from frisch.io.grid import BLANK, NUMBER, TEXT, Grid
 from frisch.io.reading import Reading, reread, shortened
 from frisch.io.separators import ENUMERATOR
 from frisch.notes import Note
@@ -98,7 +99,7 @@ def complete(square: Square) -> Whole | None:
             return _widened(matrix, square, shape)
         if len(names) not in (0, n) or (len(heads) > n):
             return None
-        return Whole(matrix, names, n > 2 or not heads or square.names_agree or _bounded(matrix), _doubts(matrix))
+        return Whole(matrix, names, True, _doubts(matrix))
     if len(names) not in (0, n) or len(heads) > n or not (np.abs(matrix) <= 1).all():
         return None
     held = "reliabilities in brackets" if square.bracketed.any() else "no numbers"
@@ -190,6 +191,21 @@ def _doubts(matrix: Array) -> list[Note]:
     return []
 
 
+def run_on(grid: Grid, insisted: bool) -> Array | None:
+    """A lower triangle written on without regard to lines, as LISREL and Mplus allow."""
+    if grid.values.size > 10**6 or (grid.kinds > BLANK).any():
+        return None
+    numbers = grid.values[grid.kinds == NUMBER]
+    n = math.isqrt(2 * len(numbers))
+    if n < 3 or n * (n + 1) != 2 * len(numbers):
+        return None
+    lower = np.zeros((n, n), numbers.dtype)
+    lower[np.tril_indices(n)] = numbers
+    matrix: Array = lower + np.tril(lower, -1).conj().T
+    correlations = (matrix.diagonal() == 1).all() and (numbers.real % 1).any()
+    return matrix if _bounded(matrix) and (correlations or insisted) else None
+
+
 def symmetrized(matrix: Array, names: list[str], reading: Reading) -> Array:
     """Average pairs that differ in their last digit, and refuse those that differ by more."""
     if np.array_equal(matrix, matrix.conj().T) or not np.isfinite(matrix).all():
@@ -250,7 +266,7 @@ def fault(square: Square) -> InputError:
         named = f" (row {names[i]}, column {names[j]})" if max(i, j) < len(names) else ""
         return cells.place(i, j) + named
 
-    if len(words := np.argwhere((cells.kinds == TEXT) & ~(square.bracketed & np.eye(*numbers.shape, dtype=bool)))):
+    if len(words := np.argwhere((cells.kinds == TEXT) & ~(square.bracketed & np.eye(n, cells.width, dtype=bool)))):
         i, j = words[0]
         return InputError(f"'{shortened(cells.text(i, j))}' in {where(i, j)} is not a number.", AS_OBSERVATIONS)
     width = len(square.heads) if square.heads and n in (cells.width, len(square.heads)) else cells.width

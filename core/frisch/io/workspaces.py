@@ -148,7 +148,7 @@ def _named_columns(columns: dict[str, Array]) -> Sheet:
         _doubles(column) if column.dtype.kind in "biufc" else vocabulary.block([column.astype(str).tolist()])[0]
         for column in columns.values()
     ]
-    values = vocabulary.stacked([np.array([[vocabulary.word(name) for name in columns]]), np.column_stack(cells)])
+    values = np.vstack([vocabulary.heading(columns), np.column_stack(cells)])
     return Sheet(Grid.of(values, vocabulary, "row", np.arange(len(values))), header=True)
 
 
