@@ -110,6 +110,12 @@ def test_one_wild_row_is_no_factor_and_is_named():
     assert "row 18" in said(result)
 
 
+def test_one_dummy_variable_does_not_stop_the_weighting():
+    result = overview(np.column_stack([drawn(models.student, 20, 3, 400, seed=1), np.arange(400) % 40 == 0]))
+    assert result.choice.weights is not None
+    assert result.rank == 3
+
+
 def test_the_bound_is_given_for_normal_rows():
     result = overview(drawn(models.plain, 50, 10, 1000))
     assert result.at_least == 10

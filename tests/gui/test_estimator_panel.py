@@ -33,7 +33,7 @@ def test_choosing_what_to_see_solves_nothing_again(driver):
     trace = driver.settle().results.presentation.charts[0]
     assert panel.result is result
     assert trace.title == "x7 before and after"
-    assert trace.layers[1].y == pytest.approx(result.estimate[800:, 6])
+    assert trace.layers[2].y == pytest.approx(result.estimate[800:, 6])
     assert driver.load(frisch.simulate(4, 1, 50), "estimator").results.presentation.charts[0].title.startswith("x1 ")
 
 

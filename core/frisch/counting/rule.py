@@ -114,7 +114,8 @@ def _count_long(data: Dataset, rows: Array, on_step: OnStep) -> Choice:
     if checks.serial:
         shrinkage = (1 - checks.autocorrelation**2) / (1 + checks.autocorrelation**2)
         effective_rows = max(shrinkage * len(rows), min(len(rows), _FEWEST_ROWS))
-    if checks.heavy_tails and not checks.discrete:
+    # A rare answer is no outlier, so a questionnaire's rows are not weighted.
+    if checks.heavy_tails and 2 * len(checks.discrete) < data.n_variables:
         weights = tail_weights(rows, data.deviations, on_step)
         matrix = weighted_matrix(rows, data.deviations, weights)
         effective_rows *= weighting_efficiency(data.n_variables)

@@ -111,7 +111,7 @@ def _trace(result: "Split", variable: int, rows: Array, words: str, part: Callab
         Points(x, part(data.observations[rows, variable]), size=4, label="observed", color="data"),
     ]
     if data.truth and data.truth.signal_rows is not None:
-        layers.append(Line(x, part(data.truth.signal_rows[rows, variable]), dashed=True, label="true", color="truth"))
+        layers.insert(1, Line(x, part(data.truth.signal_rows[rows, variable]), label="true", color="truth"))
     of_all = f" ({x[0]:,} to {x[-1]:,} of {len(result.scores):,})" if len(x) < len(result.scores) else ""
     axes = Axis(f"Row{of_all}", integer=True), Axis("Value")
     return Chart("trace", f"{data.names[variable]} before and after{words}", *axes, layers)

@@ -52,10 +52,10 @@ def opinions(result: "Overview") -> list[tuple[str, int, str]]:
     """(method, factors, what it means) for each count that there is."""
     truth = result.data.truth
     rows = [
-        ("Major factors", result.rank, "Detectable, and large enough to matter. The default elsewhere."),
+        ("Major", result.rank, "Detectable, and large enough to matter. The default elsewhere."),
         ("Detectable", result.detectable, "Stronger than noise alone would be."),
         ("At least (95%)", result.at_least, "A lower confidence bound, for independent normal rows."),
-        ("Horn, components", result.horn, "Eigenvalues above those of random data. Misses weak or correlated factors."),
+        ("Horn, PCA", result.horn, "Eigenvalues above those of random data. Misses weak or correlated factors."),
         ("Horn, factors", result.horn_common_factors, "The same, with squared multiple correlations on the diagonal."),
         ("Rank plateau", result.plateau, "The rank that holds longest as more error is allowed in the matrix."),
         ("Truth", truth.rank if truth else None, "What the simulation used."),

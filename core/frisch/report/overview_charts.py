@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 _MOST_CELLS = 1000
 _MOST_CELLS_FROM_ROWS = 250
-_OPINION_COLORS: dict[str, Color] = {"Major factors": "signal", "Detectable": "other", "Truth": "truth"}
+_OPINION_COLORS: dict[str, Color] = {"Major": "signal", "Detectable": "other", "Truth": "truth"}
 
 
 def charts(result: "Overview") -> list[Chart]:
@@ -43,7 +43,7 @@ def scree_chart(data: Dataset, rank: int = 0, detectable: int = 0, horn: Horn | 
     x = Axis("Eigenvalue number" + (f" (first {shown} of {most:,})" if shown < most else ""), integer=True)
     # One huge eigenvalue would flatten the place where the two lines cross.
     y = Axis("Eigenvalue", log=bool(values[0] > 30 * values[min(rank, shown - 1)] and values[-1] > 1e-9))
-    caption = "Horn's analysis keeps the eigenvalues above the dashed line."
+    caption = "Horn's analysis keeps the eigenvalues above the dashed line." if data.n_samples else ""
     return Chart("scree", "Scree plot", x, y, layers, caption=caption)
 
 
@@ -71,7 +71,7 @@ def _evidence_chart(result: "Overview") -> Chart:
     ]
     layers.append(Rule(y=1, label="threshold", color="noise"))
     axes = Axis("Factor", integer=True), Axis("Strength / threshold", log=True)
-    caption = "Noise alone would rarely reach the threshold."
+    caption = "Noise alone would rarely reach the threshold." if result.data.n_samples else ""
     return Chart("evidence", "Evidence for each factor", *axes, layers, caption=caption)
 
 
