@@ -170,7 +170,7 @@ class Dataset:
         if kept == list(range(self.n_variables)):
             return self
         if not kept:
-            raise InputError("No variable is chosen. Choose at least one.")
+            raise InputError("No variable is ticked. Choose at least one.")
         names = _names((self.names[i] for i in kept), len(kept))
         return replace(
             self,

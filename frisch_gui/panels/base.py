@@ -42,6 +42,7 @@ class Panel(QWidget):
     """With more variables than this the job is long, and waits for Run."""
 
     finished = Signal()
+    _appeared = Signal()
 
     def __init__(self, document: Document, worker: Worker) -> None:
         super().__init__()
@@ -77,6 +78,7 @@ class Panel(QWidget):
         self.results.remedy_chosen.connect(document.remedy_chosen)
         self.results.charts.picked.connect(self.picked)
         self.results.charts.dragged.connect(self.dragged)
+        self._appeared.connect(self._outdate)
         document.opened.connect(self._clear)
         document.data_changed.connect(self._outdate)
         document.options_changed.connect(self._options_changed)
@@ -89,7 +91,7 @@ class Panel(QWidget):
         return Presentation.of(findings)
 
     def refresh(self, selection: Selection, options: dict[str, Any]) -> None:
-        """Bring the panel's own controls up to date with the document."""
+        """Bring the panel's own controls up to date with the document, which has at least one variable ticked."""
 
     def stepped(self, step: Step) -> None:
         """The running job has taken a step."""
@@ -151,7 +153,8 @@ class Panel(QWidget):
             CrossCheck(self, self.analysis, self.document.selection, self.options).show()
 
     def showEvent(self, event: object) -> None:
-        self._outdate()
+        # Through a signal: an exception in an event handler can crash PySide, where one in a slot is only reported.
+        self._appeared.emit()
 
     def _options_changed(self, analysis: str) -> None:
         if analysis == self.analysis:
@@ -173,7 +176,8 @@ class Panel(QWidget):
         if self.isVisible():
             self.form.set_names(selection.names)
             self.form.set_values(options := self.options)
-            self.refresh(selection, options)
+            if selection.names:
+                self.refresh(selection, options)
             self._soon.start()
 
     def _run_if_due(self) -> None:

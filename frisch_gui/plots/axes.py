@@ -30,6 +30,7 @@ class ChartAxis(pg.AxisItem):  # type: ignore[misc]
         """The chart is `length` pixels along this axis and `depth` across it."""
         if axis.label != self._axis.label:
             self.setLabel(html.escape(axis.label))
+            self.resizeEvent()
         self._axis, self.picture = axis, None
         self.setVisible(not axis.hidden)
         line = self._metrics.height()
@@ -39,7 +40,7 @@ class ChartAxis(pg.AxisItem):  # type: ignore[misc]
             self._slanted = self._horizontal and widest + 6 > length * 0.75 / len(axis.names)
             self._name_width = min(widest, depth * (0.27 if self._horizontal or len(axis.names) > 12 else 0.38))
             if self._slanted:
-                room = 0.8 * self._name_width + line
+                room = max(0.8 * self._name_width + line, self._name_width + 6)
             elif not self._horizontal:
                 room = self._name_width + 6
         room = 0 if axis.hidden else math.ceil(room + (line + 2 if axis.label else 0))
@@ -80,7 +81,7 @@ class ChartAxis(pg.AxisItem):  # type: ignore[misc]
         if length < 1 or high <= low:
             return
         unit, line = length / (high - low), self._metrics.height()
-        stride = math.ceil(line * (0.98 if self._slanted else 0.8) / unit)
+        stride = math.ceil(0.8 * line / unit)
         painter.setFont(self._font)
         painter.setPen(self.textPen())
         for i in range(max(0, math.ceil(low)), min(len(names) - 1, math.floor(high)) + 1, stride):
@@ -92,9 +93,10 @@ class ChartAxis(pg.AxisItem):  # type: ignore[misc]
             painter.save()
             room = self._name_width
             if self._horizontal:
-                room = min(room, (self.x() + place) / 0.62)
+                upright = unit * stride < 1.2 * line
+                room = room if upright else min(room, (self.x() + place) / 0.62)
                 painter.translate(place, 5)
-                painter.rotate(-52)
+                painter.rotate(-90 if upright else -52)
             else:
                 painter.translate(self.geometry().width() - 4, place)
             text = self._metrics.elidedText(names[i], Qt.TextElideMode.ElideMiddle, room)

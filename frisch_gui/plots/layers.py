@@ -13,13 +13,12 @@ from PySide6.QtGui import QColor, QFont, QFontMetricsF, QImage, QPainter, QPaint
 from PySide6.QtWidgets import QGraphicsPathItem
 
 from frisch.arrays import Array
-from frisch.report.charts import Band, Bars, Cells, Chart, Intervals, Layer, Line, Points, Polygons, Rule
+from frisch.report.charts import MOST_MARKERS, Band, Bars, Cells, Chart, Intervals, Layer, Line, Points, Polygons, Rule
 from frisch.report.geometry import Range, is_horizontal, placed, spans, vectors
 from frisch.report.palette import Palette, ink_on
 from frisch.report.tables import cell_text
 
 SYMBOLS = {"circle": "o", "square": "s", "diamond": "d", "triangle": "t1", "cross": "x"}
-MOST_MARKERS = 120
 MOST_CELLS_ACROSS = 400
 
 

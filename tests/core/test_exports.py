@@ -45,8 +45,8 @@ def test_csv_and_clipboard_keep_every_digit_and_hold_no_formula(result, table, t
 
 def test_a_workbook_holds_names_as_text(result, table, tmp_path):
     frisch.save_tables(result.tables(), tmp_path / "t.xlsx")
-    book = CalamineWorkbook.from_path(tmp_path / "t.xlsx", load_merged_cells=False)
-    rows = book.get_sheet_by_name(table.title).to_python()[1:]
+    book = CalamineWorkbook.from_path(tmp_path / "t.xlsx")
+    rows = book.get_sheet_by_name(table.title, load_merged_cells=False).to_python()[1:]
     assert len(book.sheet_names) == len(result.tables())
     assert [row[0] for row in rows] == [name.replace("\x1b", "\ufffd") for name in HOSTILE_NAMES]
     np.testing.assert_allclose([row[3] for row in rows], result.noise, rtol=1e-15)

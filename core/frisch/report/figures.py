@@ -19,14 +19,26 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormat
 
 from frisch.errors import InputError
 from frisch.io.atomic import replacing
-from frisch.report.charts import FIGURE_FORMATS, Axis, Band, Bars, Cells, Chart, Intervals, Line, Points, Polygons, Rule
+from frisch.report.charts import (
+    FIGURE_FORMATS,
+    MOST_MARKERS,
+    Axis,
+    Band,
+    Bars,
+    Cells,
+    Chart,
+    Intervals,
+    Line,
+    Points,
+    Polygons,
+    Rule,
+)
 from frisch.report.geometry import Range, is_horizontal, ranges, spans, value_at, vectors
 from frisch.report.palette import LIGHT, ink_on
 from frisch.report.tables import cell_text
 from frisch.results import OnStep, Step, ignore_step
 
 MOST_NAMES = 40
-MOST_MARKERS = 120
 _MARKERS = {"circle": "o", "square": "s", "diamond": "D", "triangle": "^", "cross": "x"}
 _STYLE: Any = {
     "font.size": 8.5,
