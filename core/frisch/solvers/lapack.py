@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from frisch.arrays import Array
+from frisch.machine import THREADED_FROM
 
 _PREFIXES = {"f": "s", "d": "d", "F": "c", "D": "z"}
 _COMPLEX_NAMES = {"syr2k": "her2k", "symv": "hemv", "sygst": "hegst"}
@@ -121,6 +122,9 @@ def apply(matrix: Array, vector: Array) -> Array:
 
 def product(left: Array, right: Array, *, adjoint_left: bool = False, adjoint_right: bool = False) -> Array:
     """left @ right, with either one first replaced by its adjoint. Takes any layout."""
+    if max(*left.shape, *right.shape) < THREADED_FROM:
+        # At this size the solver runs on one thread, and NumPy's call costs less.
+        return np.asarray((left.conj().T if adjoint_left else left) @ (right.conj().T if adjoint_right else right))
     dtype = np.result_type(left, right)
     left, right = np.require(left, dtype, "CW"), np.require(right, dtype, "CW")
     rows, inner = left.shape[::-1] if adjoint_left else left.shape

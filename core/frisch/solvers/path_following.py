@@ -3,7 +3,7 @@
     shares      u, always strictly feasible          multiplier  X > 0, for the constraint Z(u) >= 0
     margins     s > 0, from u to its finite limits   prices      y > 0, for those limits
 
-The central path is X Z = t I and y s = t, with linear - quadratic u - diag(G X G*) + y' ds/du = 0. Its Newton matrix is
+The central path is X Z = t I and y s = c t, with linear - quadratic u - diag(G X G*) + y' ds/du = 0. Its Newton matrix is
 the entrywise product of G X G* and G inv(Z) G*, so a step takes a few products and factorisations of n x n matrices.
 """
 
@@ -18,6 +18,8 @@ from frisch.solvers.standard_form import StandardForm
 from frisch.solvers.step_length import extreme_rates
 
 _RETREATS = 0.8 ** np.arange(20)
+# c. Steps are seldom cut short by a limit, so a path that runs nearer to the limits takes fewer of them.
+_LIMIT_WEIGHT = 0.2
 # The predictor only steers, so on large matrices single precision does for it until the path nears its end.
 _ROUGH_FROM = 150
 _ROUGH_DOWN_TO = 1e-3
@@ -95,7 +97,7 @@ class PathFollower:
         lapack.add_products(rough, rough_work, rough_inverse)
         lapack.mirror(rough)
         self.pulse()
-        least, most = extreme_rates(self._slack_factor, removed, 8, inverse)
+        least, most = extreme_rates(self._slack_factor, removed, 6, inverse)
         # Near the path the relative changes in X and Z add up to -I, so one spectrum gives both lengths.
         primal = 1 / max(1, 1 - 2 * least, -(dy / y).min(initial=0))
         dual = 1 / max(1, 2 * most, -(ds / s).min(initial=0))
@@ -108,10 +110,10 @@ class PathFollower:
             + (y + primal * dy) @ (s + dual * ds)
         )
         shortest = min(primal, dual)
-        target = min(1, max(reached / total, 0) ** max(1, 3 * shortest**2)) * total / (len(x) + len(s))
+        target = min(1, max(reached / total, 0) ** max(1.5, 3 * shortest**2)) * total / (len(x) + len(s))
 
         slack.times(rough, removed, work)
-        pushes = (target - dy * ds) / s
+        pushes = (_LIMIT_WEIGHT * target - dy * ds) / s
         curvature = 2 * row_products(slack.rows(work), slack.rows(inverse))
         du = lapack.solve(newton, gradient - target * lifted[1].diagonal().real - curvature + self._scatter(pushes))
         ds = self._signs * du[self._limited]
@@ -125,12 +127,12 @@ class PathFollower:
         lapack.mirror(change)
         self.pulse()
 
-        caution = 0.9 + 0.09 * shortest
+        caution = 0.85 + 0.14 * shortest
         primal = caution / max(
-            caution, -extreme_rates(self._multiplier_factor, change, 12)[0], -(dy / y).min(initial=0)
+            caution, -extreme_rates(self._multiplier_factor, change, 11)[0], -(dy / y).min(initial=0)
         )
         dual = caution / max(
-            caution, 2 * extreme_rates(self._slack_factor, removed, 12, inverse)[1], -(ds / s).min(initial=0)
+            caution, 2 * extreme_rates(self._slack_factor, removed, 11, inverse)[1], -(ds / s).min(initial=0)
         )
         if form.quadratic.any():
             primal = dual = min(primal, dual)
@@ -143,7 +145,7 @@ class PathFollower:
         if not lapack.cholesky(slack.at(shares, self._work)):
             raise Breakdown
         rate = extreme_rates(self._work, slack.removed(shares + 1), 8)[1]
-        return np.minimum(0.8 / rate, self.form.upper / 2)
+        return np.minimum(0.9 / rate, self.form.upper / 2)
 
     def _move_shares(self, direction: Array, length: float) -> None:
         for retreat in _RETREATS:
