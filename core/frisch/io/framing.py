@@ -139,7 +139,8 @@ def _frame(cells: Undressed, words: Array, top: int | None, n_labels: int, with_
     remarks = sorted(set(range(grid.height)) - {*rows, top})
     # Rows of observations must never be passed over to leave something that is square.
     passed_over = [i for i in remarks if (grid.kinds[i] == NUMBER).any() and not _is_caption(grid.sentence(i))]
-    if 2 * len(passed_over) >= len(rows):
+    titles = [i for i in passed_over if grid.packed and i < rows[0] and words[i, n_labels:].sum() > 1]
+    if 2 * (len(passed_over) - len(titles)) >= len(rows):
         return None
     tags = [grid.take(np.array(rows), slice(n_labels)).column(j) for j in range(n_labels)]
     used = (grid.kinds[rows] != BLANK).any(axis=0)
