@@ -100,7 +100,7 @@ class Estimators:
 
     def loss(self, noise: Array, true_noise: Array) -> float:
         errors = self.precisions * noise**2 + true_noise * (1 - 2 * self.precisions * noise)
-        return self.on_scale(float(self.weights @ errors))
+        return self.on_scale(max(float(self.weights @ errors), 0.0))
 
     def on_scale(self, value: float) -> float:
         return value * self.root_unit * self.root_unit

@@ -207,6 +207,6 @@ def _notes(data: Dataset, solution: Solution) -> list[Note]:
             )
         )
     if data.n_samples is not None:
-        text = "The matrix was taken as exact. The Overview allows for sampling error when it counts the factors."
+        text = "These data are a sample. The Overview allows for sampling error when it counts the factors."
         notes.append(Note(text, SEE_OVERVIEW))
     return notes

@@ -178,3 +178,16 @@ def test_the_polish_reaches_a_rank_that_exists_and_no_lower(complex_valued):
     matrix, noise = exact_model(12, 4, noiseless=1, complex_valued=complex_valued)
     assert polish(matrix, 0.97 * noise + 0.01, 4) == pytest.approx(noise, abs=1e-9)
     assert polish(matrix, noise, 3) is None
+
+
+def test_degenerate_optima_of_small_whole_numbers_have_their_exact_rank():
+    """Here eigenvalues and their multipliers often vanish together, where Newton's method is at its weakest."""
+    random = np.random.default_rng(0)
+    for _ in range(150):
+        n = random.integers(3, 8)
+        loadings = random.integers(-1, 3, (n, random.integers(1, 3)))
+        matrix = loadings @ loadings.T + np.diag(random.integers(0, 3, n))
+        if matrix.diagonal().all():
+            for result in frisch.min_trace(matrix), frisch.min_max(matrix, lam=1, compare=False):
+                assert result.converged
+                assert result.rank == (np.linalg.eigvalsh(result.standardized_signal) > 1e-11).sum(), matrix

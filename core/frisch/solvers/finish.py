@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from frisch.arrays import Array, hermitian_part, squared_norms
+from frisch.arrays import Array, hermitian_part, minus_diagonal, squared_norms
 from frisch.machine import threads_for
 from frisch.solvers import lapack
 from frisch.solvers.lapack import product
@@ -209,11 +209,13 @@ def _least_eigenvalue(matrix: Array) -> float:
 def _checked(
     form: StandardForm, shares: Array, null: Array, multiplier: Array, inverse: Array, accuracy: float
 ) -> Answer | None:
-    """Z must vanish on `null` and be positive definite beside it. That proves both feasibility and the rank."""
+    """If `null` is near orthonormal, and Z is zero on it and positive definite beside it, the rank is proved."""
     slack = form.slack
     shares = _snapped(form, shares)
     matrix = slack.at(shares)
     null = null - product(inverse, product(matrix, null))
+    if np.abs(minus_diagonal(product(null, null, adjoint_left=True), 1.0)).sum(axis=0).max(initial=0) > 0.5:
+        return None
     residual = product(matrix, null)
     if squared_norms(residual.T).max(initial=0) ** 0.5 > slack.precision:
         return None

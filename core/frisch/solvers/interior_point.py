@@ -16,7 +16,7 @@ from typing import Literal
 
 import numpy as np
 
-from frisch.arrays import Array, frozen
+from frisch.arrays import EPS, Array, frozen
 from frisch.errors import InputError
 from frisch.groups import independent_groups
 from frisch.machine import threads_for
@@ -183,7 +183,7 @@ def _solve_single(program: Program) -> Solution:
     if lower > variance:
         raise InputError("The matrix is indefinite even with every noise variance at its lower limit.")
     noise = np.array([max(lower, min(variance, upper, weight / quadratic if quadratic else math.inf))])
-    rank, value = int(noise[0] < variance), program.value(noise)
+    rank, value = int(variance - noise[0] > 32 * EPS * abs(variance)), program.value(noise)
     factor = np.full((1, 1 - rank), max(weight - quadratic * variance, 0) ** 0.5)
     return Solution(
         noise=noise, dual_factor=factor, objective=value, bound=value, gap=0.0, rank=rank, status="optimal", accuracy=0

@@ -3,8 +3,8 @@
     shares      u, always strictly feasible          multiplier  X > 0, for the constraint Z(u) >= 0
     margins     s > 0, from u to its finite limits   prices      y > 0, for those limits
 
-The central path is X Z = t I and y s = c t, with linear - quadratic u - diag(G X G*) + y' ds/du = 0. Its Newton matrix is
-the entrywise product of G X G* and G inv(Z) G*, so a step takes a few products and factorisations of n x n matrices.
+The central path is X Z = t I and y s = c t, with linear - quadratic u - diag(G X G*) + y' ds/du = 0. Its Newton matrix
+is the entrywise product of G X G* and G inv(Z) G*, so a step takes a few products and factorisations of order n.
 """
 
 from collections.abc import Callable
