@@ -126,7 +126,7 @@ def product(left: Array, right: Array, *, adjoint_left: bool = False, adjoint_ri
         # At this size the solver runs on one thread, and NumPy's call costs less.
         return np.asarray((left.conj().T if adjoint_left else left) @ (right.conj().T if adjoint_right else right))
     dtype = np.result_type(left, right)
-    left, right = np.require(left, dtype, "CW"), np.require(right, dtype, "CW")
+    left, right = np.require(left, dtype, ["C", "W"]), np.require(right, dtype, ["C", "W"])
     rows, inner = left.shape[::-1] if adjoint_left else left.shape
     columns = len(right) if adjoint_right else right.shape[1]
     result = np.zeros((rows, columns), dtype)

@@ -101,9 +101,9 @@ def coordinates(program: Program, *, whiten: bool = False) -> Coordinates:
     units = 1 / np.sqrt(np.where(variances > 0, variances, 1.0))
     correlation = rescaled(minus_diagonal(matrix, origin) if origin.any() else matrix, units)
     n = len(matrix)
-    if not whiten and movable.all() and lapack.cholesky(precision := correlation.copy()):
-        lapack.invert(precision)
-        inflation = precision.diagonal().real
+    if not whiten and movable.all() and lapack.cholesky(inverse := correlation.copy()):
+        lapack.invert(inverse, whole=False)
+        inflation = inverse.diagonal().real
         if inflation.max() < _WHITEN_FROM:
             stretch = np.sqrt(inflation)
             constant = rescaled(correlation, stretch)

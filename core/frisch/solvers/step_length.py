@@ -39,7 +39,7 @@ def _lanczos(factor: Array, change: Array, steps: int, inverse: Array | None) ->
         diagonal.append(np.vdot(image, following).real)
         following -= diagonal[-1] * vector + beside[-1] * previous
         image = divide(following)
-        beside.append(max(np.vdot(image, following).real, 0) ** 0.5)
+        beside.append(max(float(np.vdot(image, following).real), 0.0) ** 0.5)
         if not beside[-1] > 1e-8 * abs(diagonal[-1]):
             break
         previous, vector, image = vector, following / beside[-1], image / beside[-1]
