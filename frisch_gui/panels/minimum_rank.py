@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QComboBox
 
 from frisch import edits
@@ -53,6 +52,7 @@ class MinimumRankPanel(Panel):
         self.entries.pressed.connect(lambda: setattr(self, "_dragged_to", None))
         self.mix.moved.connect(lambda *_: self._move_weight())
         document.opened.connect(self._forget)
+        self._list_bars([])
 
     def work(self, data: Dataset, options: dict[str, Any], on_step: OnStep) -> Result:
         options["mix"] = _usable(options["mix"], data.n_variables, options["problem"])
@@ -81,12 +81,7 @@ class MinimumRankPanel(Panel):
     def shown(self, result: MinimumRank) -> None:
         self._earlier = result
         self.harder.setEnabled(self._can_search_harder())
-        with QSignalBlocker(self.witness):
-            self.witness.clear()
-            self.witness.addItem("automatic", None)
-            for name in result.view.bars:
-                self.witness.addItem(name, name)
-            self.witness.setCurrentIndex(max(0, self.witness.findData(self.chosen)))
+        self._list_bars(result.view.bars)
         least = 0 if result.options["problem"] == "frisch" else 1
         weights = zip(result.names[:MOST_WEIGHTS_SHOWN], _weights(result), strict=False) if result.solutions else ()
         self.mix.show_rows([SliderRow(name, f"{at:.3g}", round(at), least, FULL_WEIGHT) for name, at in weights])
@@ -118,8 +113,15 @@ class MinimumRankPanel(Panel):
     def _forget(self) -> None:
         self._earlier = self._dragged_to = self.chosen = None
         self.turn = TURN
-        self.witness.clear()
+        self._list_bars([])
         self.mix.hide()
+
+    def _list_bars(self, names: list[str]) -> None:
+        self.witness.clear()
+        self.witness.addItem("automatic", None)
+        for name in names:
+            self.witness.addItem(name, name)
+        self.witness.setCurrentIndex(max(0, self.witness.findData(self.chosen)))
 
     def _choose(self, name: str | None) -> None:
         self.chosen = name
