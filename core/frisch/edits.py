@@ -12,6 +12,7 @@ import numpy as np
 from frisch.arrays import EPS, Array, frozen, hermitian_part, rescaled
 from frisch.dataset import Dataset, require_few_enough, sample_size
 from frisch.errors import InputError
+from frisch.examples import CAPTIONS
 from frisch.health import is_wide
 from frisch.machine import require_memory
 from frisch.notes import Note
@@ -187,7 +188,8 @@ def set_sample_size(selection: Selection, n_samples: float | None) -> Selection:
 
 def with_matrix(data: Dataset, matrix: Array) -> Dataset:
     """The data with another covariance, which the observations no longer have: so those go, with a note."""
-    notes = without_remedies(data.notes, "repair", "polychoric")
+    # An example's caption need not be true of another matrix.
+    notes = tuple(note for note in without_remedies(data.notes, "repair", "polychoric") if note not in CAPTIONS)
     if data.observations is not None:
         rows = count(len(data.observations), "row")
         notes += (Note(f"The {rows} of observations were set aside, since the matrix is no longer theirs."),)

@@ -151,6 +151,9 @@ EXAMPLES = {
 }
 
 
+CAPTIONS = frozenset(Note(example.caption) for example in EXAMPLES.values())
+
+
 def example(name: str) -> Dataset:
     """One of the data sets in `frisch.examples.EXAMPLES`."""
     if name not in EXAMPLES:

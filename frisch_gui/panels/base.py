@@ -23,6 +23,8 @@ from frisch_gui.widgets import Progress, button, column, holding, row, scrolling
 SIDE_WIDTH = 232
 # Drawing a step may take no more than about one part in this many of a job's time.
 LIVE_SHARE = 6
+# A job that ends sooner than this, in seconds, is drawn only once.
+FIRST_STEP_AFTER = 0.035
 
 
 class Panel(QWidget):
@@ -134,7 +136,7 @@ class Panel(QWidget):
 
         self._worker.submit(job, self._done, self._failed, self._stepped, self._stopped)
         self._asked, self._started = (selection, options), time.perf_counter()
-        self._draw_after = self._started + 0.12
+        self._draw_after = self._started + FIRST_STEP_AFTER
         self._set_running(True, "Working…")
 
     def stop(self) -> None:

@@ -249,3 +249,11 @@ def test_wide_data_need_nothing_n_by_n():
     tracemalloc.stop()
     assert [result.rank for result in results] == [4, 4]
     assert peak < 8 * 3000**2 / 2
+
+
+@pytest.mark.parametrize("name", ["swiss", "states", "wine"])
+def test_sorting_a_table_does_not_change_the_count(name):
+    rows = frisch.example(name).observations
+    orders = [np.arange(len(rows)), np.random.default_rng(0).permutation(len(rows)), *np.argsort(rows.T)[:6]]
+    tables = (frisch.Dataset.from_observations(rows[order]) for order in orders)
+    assert len({frisch.choose_rank(table, curve="never").rank for table in tables}) == 1

@@ -223,3 +223,9 @@ def test_a_cell_edit_is_remembered_in_a_few_bytes():
     before = Selection(edits.blank(300))
     memento = Memento.of(before, edits.fill(before, ["x1"], ["x9"], 0.5))
     assert memento.nbytes == 32 and memento.state.matrix is None
+
+
+def test_an_examples_caption_goes_when_its_matrix_is_edited():
+    before = Selection(frisch.example("one-factor"))
+    after = edits.set_cells(before, ["x1"], ["x2"], np.array([[-0.5]]))
+    assert before.data.notes[0] not in after.data.notes

@@ -23,12 +23,16 @@ _MOST_REWEIGHTINGS = 8
 
 @dataclass(frozen=True)
 class RowChecks:
-    """`kurtosis` is Mardia's, as a ratio to that of normal data. `autocorrelation` is the whitened rows' at lag 1."""
+    """`kurtosis` is Mardia's, as a ratio to that of normal data. `autocorrelation` is the whitened rows' at lag 1.
+
+    `serial` is any sign of order in the rows. `persistent` is more of it than sorting a table could have made.
+    """
 
     kurtosis: float
     heavy_tails: bool
     autocorrelation: float
     serial: bool
+    persistent: bool
     discrete: tuple[int, ...]
 
     @property
@@ -75,7 +79,9 @@ def check_rows(rows: Array, mean: Array, deviations: Array, correlation: Array, 
     serial = typical > max(3 / np.sqrt(n * n_rows), 0.02) or largest > max(np.sqrt(2 * np.log(2000 * n) / n_rows), 0.1)
     # Whitening shrinks the resemblance between rows by the share of dimensions that it uses up.
     first = min(abs(autocorrelations[0].mean()) / (1 - p / t), 0.95)
-    return RowChecks(kurtosis, bool(heavy_tails), float(first), bool(serial), discrete_columns(rows))
+    # Sorting puts one of the n whitened directions wholly in order.
+    persistent = serial and first > 0.1 + (1 / n + 3 / np.sqrt(n * n_rows)) / (1 - p / t)
+    return RowChecks(kurtosis, bool(heavy_tails), float(first), bool(serial), bool(persistent), discrete_columns(rows))
 
 
 def tail_weights(rows: Array, deviations: Array, on_step: OnStep) -> Array:

@@ -111,7 +111,7 @@ def _count(data: Dataset, on_step: OnStep) -> Choice:
 def _count_long(data: Dataset, rows: Array, on_step: OnStep) -> Choice:
     checks = check_rows(rows, data.mean, data.deviations, data.correlation, on_step)
     matrix, effective_rows, weights = data.correlation, float(len(rows)), None
-    if checks.serial:
+    if checks.persistent:
         shrinkage = (1 - checks.autocorrelation**2) / (1 + checks.autocorrelation**2)
         effective_rows = max(shrinkage * len(rows), min(len(rows), _FEWEST_ROWS))
     # A rare answer is no outlier, so a questionnaire's rows are not weighted.

@@ -16,7 +16,6 @@ if TYPE_CHECKING:
 
 _KMO_WORDS = ((0.9, "excellent"), (0.8, "good"), (0.7, "fair"), (0.6, "mediocre"), (0.5, "poor"), (0, "too low"))
 # Below these, the allowance made for the rows changes too little to be worth a note.
-_NOTABLE_AUTOCORRELATION = 0.2
 _NOTABLE_WEIGHT = 0.25
 
 
@@ -116,9 +115,9 @@ def notes(result: "Overview") -> tuple[Note, ...]:
     if not chosen.count.testable and data.n_variables > 1 and data.n_samples is not None:
         few = "rows" if result.detectable >= data.n_samples - 2 else "variables"
         found.append(Note(f"There are too few {few} to test for more factors, so more could be there unseen."))
-    if chosen.checks and chosen.checks.serial and chosen.checks.autocorrelation >= _NOTABLE_AUTOCORRELATION:
+    if chosen.checks and chosen.checks.persistent:
         text = (
-            f"Neighbouring rows resemble each other, as in a time series or a sorted table, so the {data.n_samples:,} "
+            f"Neighbouring rows resemble each other, as in a time series or sorted groups, so the {data.n_samples:,} "
             f"rows were counted as {chosen.effective_rows:,.0f} independent ones."
         )
         found.append(Note(text))
@@ -217,7 +216,7 @@ def methods(result: "Overview") -> str:
         sentences.append(f"The rows were first whitened by an autoregression with coefficient {chosen.memory:.2f}.")
     if chosen.weights is not None:
         sentences.append("Rows were weighted as in a multivariate t fit with 3 degrees of freedom.")
-    if chosen.checks and chosen.checks.serial:
+    if chosen.checks and chosen.checks.persistent:
         sentences.append(f"For serial correlation, the sample size was taken as {chosen.effective_rows:,.0f}.")
     if result.parallel:
         sentences.append(f"Parallel analysis (Horn, 1965) used the 95th percentile of {result.parallel.draws} draws.")
