@@ -23,7 +23,7 @@ from frisch.solved import relative_weights
 from frisch.solvers.interior_point import Solution, WarmStart, maximize_noise
 from frisch.solvers.standard_form import Program, coordinates
 
-LARGEST_LAM = 20.0
+LARGEST_LAM = 5.0
 PATH_LAMS = np.geomspace(1, 1 + LARGEST_LAM, 50) - 1
 
 

@@ -27,7 +27,8 @@ _CLEAR = 100.0
 # How much more the constraint V* Z V = 0 weighs in a step than the curvature along it does.
 _PENALTY = 1e8
 _MAX_STEPS = 16
-_SETTLED = 1e-12
+# Steps in the shares: the longest that is worth following, and one so short that it ends the iteration.
+_FARTHEST, _SETTLED = 0.1, 1e-12
 
 
 class Answer(NamedTuple):
@@ -50,6 +51,7 @@ def finish(path: PathFollower, tolerance: float, *, only_if_clear: bool) -> Answ
     """Try the nullities that the iterate suggests, largest first."""
     slack = path.form.slack
     values, vectors = _lowest_eigenpairs(path, hasty=only_if_clear)
+    path.pulse()
     multiplier = product(vectors, product(path.multiplier, vectors), adjoint_left=True)
     prices = multiplier.diagonal().real
     by_odds = [int((values < np.maximum(prices * odds, slack.precision)).sum()) for odds in (_CLEAR, 1, 1 / _CLEAR)]
@@ -63,13 +65,18 @@ def finish(path: PathFollower, tolerance: float, *, only_if_clear: bool) -> Answ
 
 
 def resume(form: StandardForm, last: Answer, tolerance: float, pulse: Callable[[], None]) -> Answer | None:
-    """Start from the optimum of a program nearby. This succeeds if the nullity has not changed."""
+    """Start from the optimum of a program nearby. This can succeed if the nullity is the same, or one more."""
     if not last.nullity or last.factor.shape[1] != last.nullity:
         return None
     with threads_for(last.nullity):
         null, sizes, _ = np.linalg.svd(last.factor, full_matrices=False)
     met = (last.shares >= form.upper) * 1.0 - (last.shares <= form.lower)
-    return _attempt(form, last.shares, met, null, np.diag(sizes**2), tolerance, pulse)
+    if answer := _attempt(form, last.shares, met, null, np.diag(sizes**2), tolerance, pulse):
+        return answer
+    # The next eigenvalue may have reached zero on the way.
+    null = np.linalg.eigh(form.slack.at(last.shares))[1][:, : last.nullity + 1]
+    root = product(null, last.factor, adjoint_left=True)
+    return _attempt(form, last.shares, met, null, product(root, root, adjoint_right=True), tolerance, pulse)
 
 
 def _attempt(
@@ -119,23 +126,24 @@ def _newton(
     """
     slack = form.slack
     null, sizes, stale, factor = np.ascontiguousarray(null), [np.inf, np.inf], True, None
+    least = _FARTHEST / 4
     for _ in range(_MAX_STEPS):
         shares = np.where(met < 0, form.lower, np.where(met > 0, form.upper, shares))
         matrix = slack.at(shares)
+        pulse()
         if stale:
-            pulse()
             inverse = _inverse_outside(matrix, null)
         residual = product(matrix, null)
-        correction = product(inverse, residual)
-        null = null - correction
-        compressed = hermitian_part(product(null, residual - product(matrix, correction), adjoint_left=True))
+        null = null - product(inverse, residual)
+        pulse()
+        compressed = hermitian_part(product(null, residual, adjoint_left=True))
         rows = slack.rows(null)
         if stale:
             # The penalty magnifies any mismatch with the matrix, so its terms keep to these rows.
             anchor = rows
             system, penalty = _newton_matrix(form, anchor, multiplier, inverse)
+        pulse()
         if stale or factor is None:
-            pulse()
             factor = _factor_without(system, met != 0)
         slope = form.linear - form.quadratic * shares - row_products(product(rows, multiplier), rows)
         pull = slope + penalty * row_products(product(anchor, compressed), anchor)
@@ -144,9 +152,11 @@ def _newton(
         update = penalty * hermitian_part(product(anchor, anchor * move[:, None], adjoint_left=True) - compressed)
         multiplier = multiplier + update
         size = float(np.abs(move).max())
-        if size > 0.1:
+        if size > max(4 * least, 1e-4):
             return None
-        slope -= form.quadratic * move + row_products(product(anchor, update), anchor)
+        least = min(least, size)
+        held = met != 0
+        slope[held] -= row_products(product(anchor[held], update), anchor[held])
         crossed = (shares > form.upper + slack.precision) * 1.0 - (shares < form.lower - slack.precision)
         guess = np.where(met * slope < -max(1e-10, size), 0, met) + crossed
         if (guess != met).any():
@@ -156,13 +166,14 @@ def _newton(
         slow = size > sizes[-2] / 100
         if size < max(_SETTLED, slack.precision / 16) or (slow and size < 1e-10):
             break
-        if size < 1e-4 and sizes[-1] < np.inf and _least_eigenvalue(multiplier) < -1e3 * size - 1e-6:
+        # A multiplier that settles with a negative eigenvalue means that the nullity is too high.
+        if size < 1e-4 and sizes[-1] < np.inf and not lapack.cholesky(minus_diagonal(multiplier, -1e3 * size - 1e-6)):
             return None
         stale = slow and not stale
         sizes.append(size)
     if size > max(1e-6, slack.precision):
         return None
-    return _checked(form, shares, null, multiplier, inverse, size)
+    return _checked(form, shares, null, multiplier, inverse, size, pulse)
 
 
 def _inverse_outside(matrix: Array, null: Array) -> Array:
@@ -201,17 +212,19 @@ def _factor_without(system: Array, held: Array) -> Array:
     return factor_newton_matrix(fill)
 
 
-def _least_eigenvalue(matrix: Array) -> float:
-    with threads_for(len(matrix)):
-        return float(np.linalg.eigvalsh(matrix).min(initial=0))
-
-
 def _checked(
-    form: StandardForm, shares: Array, null: Array, multiplier: Array, inverse: Array, accuracy: float
+    form: StandardForm,
+    shares: Array,
+    null: Array,
+    multiplier: Array,
+    inverse: Array,
+    accuracy: float,
+    pulse: Callable[[], None],
 ) -> Answer | None:
     """If `null` is near orthonormal, and Z is zero on it and positive definite beside it, the rank is proved."""
     slack = form.slack
     shares = _snapped(form, shares)
+    pulse()
     matrix = slack.at(shares)
     null = null - product(inverse, product(matrix, null))
     if np.abs(minus_diagonal(product(null, null, adjoint_left=True), 1.0)).sum(axis=0).max(initial=0) > 0.5:
@@ -219,13 +232,16 @@ def _checked(
     residual = product(matrix, null)
     if squared_norms(residual.T).max(initial=0) ** 0.5 > slack.precision:
         return None
+    pulse()
     lapack.add_products(matrix, null / 2, null)
     # An eigenvalue this small may be a null one that Newton's method has not quite closed.
     diagonal_of(matrix)[:] -= 1e3 * max(accuracy, _SETTLED)
     if not lapack.cholesky(slack.blurred(matrix, -1)):
         return None
+    pulse()
     with threads_for(len(multiplier)):
         values, vectors = np.linalg.eigh(multiplier)
+    pulse()
     root = vectors * np.sqrt(values.clip(0))
     factor = product(null, root)
     overlap = abs(float(row_products(factor, product(residual, root)).sum()))

@@ -51,6 +51,8 @@ def _number(value: int, kind: str) -> Any:
 
 def cholesky(matrix: Array) -> bool:
     """Overwrite the upper triangle with U, where matrix = U* U. False if the matrix is not positive definite."""
+    if not matrix.size:
+        return True
     n, info = _int(len(matrix)), c_int()
     _routine("potrf", matrix.dtype.char)(b"L", n, _at(matrix), n, byref(info))
     return not info.value and bool(matrix[-1, -1].real > 0)
