@@ -114,7 +114,8 @@ class ScaleEditor(QWidget):
         self._show_current(scroll=before != (names, len(self.scales)))
 
     def _make_grid(self) -> QTableView:
-        grid = QTableView(showGrid=False, wordWrap=False, tabKeyNavigation=False)
+        grid = QTableView(showGrid=False, wordWrap=False)
+        grid.setTabKeyNavigation(False)
         grid.setAccessibleName("Items of the scale")
         grid.setModel(self.items)
         grid.setSelectionMode(QTableView.SelectionMode.SingleSelection)

@@ -20,8 +20,8 @@ if TYPE_CHECKING:
 
 # Wide data are fitted without any n x n matrix, and none is made for display past this size.
 _RESIDUALS_UP_TO = 1000
+# More variables than this run across the loadings' map, where there is room for them, instead of down it.
 _LISTED_UP_TO = 40
-_SHORT = 8
 
 
 def tables(fit: "FactorFit") -> list[Table]:
@@ -197,8 +197,7 @@ def _loadings_chart(fit: "FactorFit") -> Chart:
     order, title = _order(fit), f"Loadings, {_loadings_words(fit)}"
     shown, size = _shown_pattern(fit)[order], max(1.0, float(np.abs(fit.pattern).max()))
     variables = Axis(names=[fit.names[i] for i in order])
-    # Across the page, many short names fit. Long ones can be read only down its side.
-    if len(order) <= _LISTED_UP_TO and (len(order) <= _SHORT or max(map(len, fit.names)) > _SHORT):
+    if len(order) <= _LISTED_UP_TO:
         factors = Axis("Factor", names=[str(k + 1) for k in range(fit.rank)])
         cells = Cells(shown, limits=(-size, size), label="loading")
         return Chart("loadings", title, factors, variables, [cells], width=1 / 2 if fit.rank <= 7 else 1)

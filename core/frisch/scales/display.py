@@ -131,7 +131,7 @@ def _scales_chart(scales: Scales) -> Chart:
         if (sampled := np.isfinite(low)).any():
             layers.append(Intervals(at[sampled], low[sampled], high[sampled], color=color))
         if name == "glb" and sampled.any():
-            layers.append(Points(at, values, shape="cross", label="uncorrected"))
+            layers.append(Points(at, values, shape="cross", label="glb, uncorrected"))
             values = corrected
         if (known := np.isfinite(values)).any():
             layers.append(Points(at[known], values[known], label=label, color=color))

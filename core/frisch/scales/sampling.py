@@ -42,7 +42,7 @@ class Sampling:
 
 
 def draws_for(items: Dataset, asked: int | None) -> int:
-    """None for a singular covariance, which leaves the glb nothing to go by."""
+    """There are no draws for a singular covariance, which leaves the glb nothing to go by."""
     if health(items).n_relations:
         return 0
     if asked is not None:

@@ -116,7 +116,7 @@ def notes(
 
 def _reversed_note(scale: ScaleReliability, scales: Sequence[ScaleReliability], listed: bool) -> Note:
     wrong, mended = scale.looks_reversed, scale.flipped(scale.looks_reversed)
-    changes = {"reverse": list(mended.reverse)}
+    changes: dict[str, object] = {"reverse": list(mended.reverse)}
     if listed:
         changes = {"scales": [(mended if other is scale else other).as_option() for other in scales]}
     one = len(wrong) == 1
