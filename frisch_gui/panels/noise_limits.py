@@ -33,7 +33,9 @@ class CommonReliability(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._low = 0.0
-        self.slider = QSlider(Qt.Orientation.Horizontal, maximum=SLIDER_STEPS, pageStep=SLIDER_STEPS // 10)
+        self.slider = QSlider(Qt.Orientation.Horizontal)
+        self.slider.setMaximum(SLIDER_STEPS)
+        self.slider.setPageStep(SLIDER_STEPS // 10)
         self.line = QLineEdit(placeholderText="suggested")
         self.line.setFixedWidth(self.fontMetrics().horizontalAdvance("0") * 9)
         for control in (self.slider, self.line):
@@ -133,7 +135,8 @@ class RegressorTable(QTableView):
     edited = Signal(object)
 
     def __init__(self) -> None:
-        super().__init__(wordWrap=False, tabKeyNavigation=False)
+        super().__init__(wordWrap=False)
+        self.setTabKeyNavigation(False)
         self.settings = _Settings(self)
         self.setModel(self.settings)
         self.settings.edited.connect(self.edited)

@@ -1,37 +1,64 @@
-"""The whole of the paper's Table 1, against the same programs in CVXPY, solved by SCS at CVXPY's default tolerance."""
+"""The whole of the paper's Table 1, against CVXPY with SCS at CVXPY's default tolerance, cell by cell.
 
+SCS is raced on two statements of the program: the paper's, and the rescaled one behind `engine="cvxpy"`, which suits
+it far better.
+"""
+
+import cvxpy as cp
 import numpy as np
 from harness import Row, show, timed
 
 import frisch
 from frisch.examples import EXAMPLES
 from frisch.robustness.surroundings import Surroundings
-from frisch.solvers.programs import uniformly_optimal
+from frisch.solvers.programs import solve, uniformly_optimal
 from frisch.solvers.robust_program import robust_program
 
 OPTIONS = EXAMPLES["table1"].options
 SCS_TOLERANCE = 1e-5
 
 
-def objectives_by_scs(data):
+def as_printed(root, lam, eps):
+    n, covariance = len(root), root @ root.T / np.vdot(root, root)
+    signal, explained = cp.Variable((n, n), PSD=True), cp.Variable((n, n), symmetric=True)
+    fitted, cross = signal + cp.diag(cp.Variable(n, nonneg=True)), cp.Variable((n, n))
+    constraints = [
+        cp.bmat([[explained, signal], [signal, fitted]]) >> 0,
+        cp.bmat([[fitted, cross], [cross.T, covariance]]) >> 0,
+        cp.trace(fitted + covariance - 2 * cross) <= eps,
+    ]
+    problem = cp.Problem(cp.Maximize(cp.trace((1 - lam) * signal - explained)), constraints)
+    solve(problem, SCS_TOLERANCE)
+    return problem.value
+
+
+def rescaled(root, lam, eps):
+    return -robust_program(root, lam, eps, None, SCS_TOLERANCE).value
+
+
+def objectives_by_scs(data, program):
     n, root = data.n_variables, Surroundings(data, "covariance").root
     covariance = data.covariance / data.variances.mean()
 
     def objective(lam, eps):
         if eps:
-            return -robust_program(root, lam, eps, None, SCS_TOLERANCE).value
-        # At 0 the general program has no interior, and SCS would take minutes. The min-max program is the same problem.
+            return program(root, lam, eps)
+        # At 0 the general program has no interior, and SCS takes minutes. The min-max program is the same problem.
         return uniformly_optimal(covariance, lam, np.ones(n), tolerance=SCS_TOLERANCE).value / n - lam
 
     return np.array([[objective(lam, eps) for eps in OPTIONS["epss"]] for lam in OPTIONS["lams"]])
 
 
-def rows():
+def race(statement, program):
     ours, table = timed(lambda: frisch.rank_map(frisch.example("table1"), **OPTIONS), 5)
-    peer, objectives = timed(lambda: objectives_by_scs(table.data), 1)
-    difference = np.abs(objectives / table.objectives - 1).max()
-    note = f"our largest gap {table.gaps.max():.0e}; objectives agree to {difference:.0e}"
-    yield Row("The paper's Table 1", "CVXPY with SCS", ours, peer, must=100, aim=300, note=note)
+    peer, objectives = timed(lambda: objectives_by_scs(table.data, program), 1)
+    note = f"objectives agree to {np.abs(objectives / table.objectives - 1).max():.0e}"
+    return Row("The paper's Table 1", f"CVXPY with SCS, {statement}", ours, peer, must=100, aim=300, note=note)
+
+
+def rows():
+    yield race("the program as printed", as_printed)
+    yield race("the program rescaled", rescaled)
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ from frisch import Cancelled, Dataset, InputError
 from frisch.report.plain import as_json
 from frisch.robustness.surroundings import Surroundings
 from frisch.solvers.wasserstein import transport
-from frisch.solvers.wasserstein.newton import NewtonSystem
+from frisch.solvers.wasserstein.newton import Hessian
 from frisch.solvers.wasserstein.program import Point, Program
 
 TWO = np.array([[1, 0.5], [0.5, 1]])
@@ -103,8 +103,8 @@ def test_the_hessian_is_the_gradients_derivative():
         signal = loadings @ loadings.conj().T + length * step[:-1]
         return Point(program, np.linalg.cholesky(signal), noise + length * step[-1].real).gradient(0.3)
 
-    system = NewtonSystem(Point(program, loadings, noise), 0.3, np.eye(4), np.eye(4), np.ones((5, 4)), lambda: None)
-    assert_allclose(system.hessian_times(step), (gradient(1e-6) - gradient(-1e-6)) / 2e-6, atol=1e-6)
+    hessian = Hessian(Point(program, loadings, noise), 0.3, np.eye(4))
+    assert_allclose(hessian.times(step), (gradient(1e-6) - gradient(-1e-6)) / 2e-6, atol=1e-6)
 
 
 @pytest.mark.parametrize(("lam", "eps", "penalty"), [(10, 0.01, None), (0, 0.01, None), (0, None, 0.4), (3, None, 9)])
@@ -171,6 +171,16 @@ def test_the_unit_changes_nothing(size, scale):
 def test_an_ill_conditioned_matrix_converges(lam, eps):
     turn = np.linalg.qr(np.random.default_rng(1).standard_normal((12, 12)))[0]
     assert frisch.robust((turn * np.logspace(0, -12, 12)) @ turn.T, lam=lam, eps=eps).converged
+
+
+def test_a_nearly_noiseless_matrix_converges_at_every_error():
+    loadings = np.array([[1, 0.1], [0.9, -0.1], [0.8, 0.02]])
+    for eps in np.geomspace(1e-6, 1e-2, 9):
+        assert frisch.robust(loadings @ loadings.T + 1e-4 * np.eye(3), lam=100, eps=eps).converged
+
+
+def test_mixed_units_converge_at_a_small_error():
+    assert frisch.robust(frisch.example("wine"), eps=1e-5, scale="covariance").converged
 
 
 def test_the_default_error_comes_from_the_plateau():

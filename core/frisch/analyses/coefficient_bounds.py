@@ -268,7 +268,8 @@ def _with_intervals(
         ends = np.full((2, len(caps) - 1), [[-np.inf], [np.inf]]) if fit is None else np.array([fit, fit])
         deviations = sample.deviations[assumptions.order]
         standardized: Array = np.vstack([limits.lower, limits.upper, ends])
-        return standardized * (deviations[0] / deviations[1:])
+        noise: Array = standardized * (deviations[0] / deviations[1:])
+        return noise
 
     def intervals(found: Draws) -> CoefficientIntervals:
         low, high = found.interval()

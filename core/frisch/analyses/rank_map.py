@@ -16,8 +16,8 @@ from frisch.report.charts import Axis, Cells, Chart, Layer, Line
 from frisch.report.tables import Column, Table
 from frisch.results import SEE_OVERVIEW, OnStep, Result, Step, analysis, ignore_step
 from frisch.robustness.curve import EPS_LABEL, LAM, Plateau, RankCurve, curve_through, rank_curve
-from frisch.robustness.surroundings import Surroundings
-from frisch.solvers.wasserstein import Solution
+from frisch.robustness.surroundings import SWEEP_TOLERANCE, Surroundings
+from frisch.solvers.wasserstein import Solution, fourth_corner
 from frisch.wording import count, listing
 
 LAMS = (1.0, 2.0, 5.0, 10.0, 20.0, 100.0)
@@ -92,7 +92,7 @@ class RankMap(Result):
 
     def verdict(self) -> str:
         sampling = "" if self.sampling_error is None else f" (sampling error is about {self.sampling_error:.2g})"
-        caveat = "" if self.converged else " The solver stopped early in some cells."
+        caveat = "" if self.converged else " The solver stopped early at some settings."
         if plateau := self.plateau:
             rivals = f", and it stays about as long at {listing(plateau.rivals)}" if plateau.rivals else ""
             return (
@@ -163,20 +163,24 @@ def rank_map(
     unsettled: list[str] = []
 
     def report(_: object) -> None:
-        done = int(np.isfinite(ranks).sum())
-        stage, fraction = f"Cell {done + 1} of {ranks.size}", done / ranks.size
-        on_step(RankMapStep(stage=stage, fraction=fraction, lams=rows, epss=columns, ranks=ranks.copy(), curve=curve))
+        on_step(step)
 
-    # Each cell starts from its neighbour. Lambda moves the solution less than eps does, so it is the inner loop.
-    top: Solution | None = None
+    # Lambda moves the solution less than eps does, so it is the inner loop.
+    previous: list[Solution] = []
     for j in np.argsort(-columns):
-        solution = top
-        for place, i in enumerate(np.argsort(-rows)):
-            solution = surroundings.solve(float(rows[i]), float(columns[j]), start=solution, on_progress=report)
-            top = top if place else solution
+        column: list[Solution] = []
+        for i in np.argsort(-rows):
+            done = int(np.isfinite(ranks).sum())
+            stage, fraction = f"Cell {done + 1} of {ranks.size}", done / ranks.size
+            step = RankMapStep(stage=stage, fraction=fraction, lams=rows, epss=columns, ranks=ranks.copy(), curve=curve)
+            lam, eps = float(rows[i]), float(columns[j])
+            start = _start(previous, column) if eps else None
+            solution = surroundings.solve(lam, eps, start=start, tolerance=SWEEP_TOLERANCE, on_progress=report)
             ranks[i, j], objectives[i, j], gaps[i, j] = solution.rank, 0.0 - solution.value, solution.gap
+            column.append(solution)
             if not solution.converged:
-                unsettled.append(f"({rows[i]:g}, {columns[j]:g})")
+                unsettled.append(f"({lam:g}, {eps:g})")
+        previous = column
     found = ranks.astype(int)
     curve = curve or curve_through(
         surroundings, float(rows[central]), dict(zip(columns, found[central], strict=True)), not unsettled
@@ -184,7 +188,7 @@ def rank_map(
     return RankMap(
         data=data,
         converged=curve.converged and not unsettled,
-        notes=(*surroundings.notes(), *_notes(data, unsettled)),
+        notes=(*surroundings.notes(), *_notes(data, unsettled, curve)),
         lams=rows,
         epss=columns,
         ranks=found,
@@ -192,6 +196,13 @@ def rank_map(
         gaps=gaps,
         curve=curve,
     )
+
+
+def _start(previous: Sequence[Solution], column: Sequence[Solution]) -> Solution | None:
+    """For the next cell of a column, from its solved neighbours."""
+    if previous and column:
+        return fourth_corner(previous[len(column) - 1], previous[len(column)], column[-1])
+    return column[-1] if column else next(iter(previous), None)
 
 
 def _require_grid(rows: int, columns: int) -> None:
@@ -211,10 +222,12 @@ def _columns(curve: RankCurve) -> Array:
     return np.array([0.0, *sorted(chosen)])
 
 
-def _notes(data: Dataset, unsettled: Sequence[str]) -> list[Note]:
+def _notes(data: Dataset, unsettled: Sequence[str], curve: RankCurve) -> list[Note]:
     notes = []
     if unsettled:
         notes.append(Note(f"The solver did not converge at (λ, ε) = {listing(unsettled)}, so those ranks are unsure."))
+    elif not curve.converged:
+        notes.append(Note("The solver did not converge at some points of the curve, so the plateau is unsure."))
     if data.n_samples is not None and data.n_samples <= data.n_variables:
         text = "With no more rows than variables the plateau is a poor guide. The Overview's count is made for this."
         notes.append(Note(text, SEE_OVERVIEW))

@@ -44,7 +44,8 @@ class Assumptions:
         return common
 
     def correlation(self, data: Dataset) -> Array:
-        return data.correlation[np.ix_(self.order, self.order)]
+        ordered: Array = data.correlation[np.ix_(self.order, self.order)]
+        return ordered
 
     def caps(self, data: Dataset, reliability: float) -> Array:
         """The most noise in each variable, as a share of its variance. Infinite where any share is allowed."""

@@ -33,7 +33,7 @@ def equation_text(
         if np.iscomplexobj(value):
             text += f" + ({value.real:z.4g}{value.imag:+z.4g}i){name}"
         else:
-            text += f" {'−' if value < 0 else '+'} {abs(value):.4g}{name}"
+            text += f" {'−' if value.real < 0 else '+'} {abs(value):.4g}{name}"
     if len(names) > most:
         text += f" + {count(len(names) - most, 'smaller term')}"
     right = text[3:] if text.startswith(" +") else text.replace(" − ", "−", 1)

@@ -42,7 +42,8 @@ def standard_errors(correlation: Array, noise: Array, proportional: Array, n_sam
 def total_least_squares(correlation: Array) -> Array:
     """The same share of noise in every variable. NaN where that leaves the relation undetermined."""
     values, vectors = np.linalg.eigh(correlation)
-    return _solved(vectors[:, :1].T)[0] * (1 if values[1] > values[0] * (1 + 1e-9) else np.nan)
+    coefficients: Array = _solved(vectors[:, :1].T)[0] * (1 if values[1] > values[0] * (1 + 1e-9) else np.nan)
+    return coefficients
 
 
 def elementary(correlation: Array) -> Array:

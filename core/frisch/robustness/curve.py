@@ -11,7 +11,7 @@ from frisch.dataset import Dataset
 from frisch.health import once_per_dataset
 from frisch.report.charts import Axis, Band, Chart, Layer, Line, Rule
 from frisch.results import OnStep, Step, ignore_step
-from frisch.robustness.surroundings import LEAST_EPS, Surroundings
+from frisch.robustness.surroundings import LEAST_EPS, SWEEP_TOLERANCE, Surroundings
 from frisch.solvers.wasserstein import Solution
 
 LAM = 10.0
@@ -148,7 +148,7 @@ def eps_for_rank(surroundings: Surroundings, curve: RankCurve, rank: int, on_ste
             curve.lam, eps, start=solution, on_progress=lambda _: on_step(Step(stage="Choosing the allowed error"))
         )
         ranks[eps] = solution.rank
-    return min(ranks, key=lambda eps: (abs(ranks[eps] - rank), eps))
+    return float(min(ranks, key=lambda eps: (abs(ranks[eps] - rank), eps)))
 
 
 def _trace_curve(surroundings: Surroundings, lam: float, on_step: OnStep) -> RankCurve:
@@ -163,7 +163,7 @@ def _trace_curve(surroundings: Surroundings, lam: float, on_step: OnStep) -> Ran
         eps = waiting.pop()
         nearest = min(solutions, key=lambda other: (not solutions[other].rank, abs(np.log(other / eps))), default=None)
         start = None if nearest is None else solutions[nearest]
-        solutions[eps] = surroundings.solve(lam, eps, start=start, on_progress=report)
+        solutions[eps] = surroundings.solve(lam, eps, start=start, tolerance=SWEEP_TOLERANCE, on_progress=report)
         ranks = {eps: solution.rank for eps, solution in solutions.items()}
         curve = curve_through(surroundings, lam, ranks, curve.converged and solutions[eps].converged)
         waiting = waiting or _next_point(curve)

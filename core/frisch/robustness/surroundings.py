@@ -12,10 +12,12 @@ from frisch.dataset import Dataset
 from frisch.errors import InputError
 from frisch.health import eigenvalues, rounding_level
 from frisch.notes import Note, Remedy
-from frisch.solvers.wasserstein import Ball, Progress, Solution, least_penalty
+from frisch.solvers.wasserstein import TOLERANCE, Ball, Progress, Solution, least_penalty
 
 STANDARDISE = Remedy("Standardise the variables", "set_options", {"scale": "correlation"})
 LEAST_EPS = 1e-12
+# The gap asked of each solution in a sweep, which is after ranks and not digits.
+SWEEP_TOLERANCE = 1e-5
 _WIDEST_RATIO = 1e14
 
 
@@ -53,13 +55,14 @@ class Surroundings:
         *,
         start: Solution | None = None,
         engine: str = "native",
+        tolerance: float = TOLERANCE,
         on_progress: Callable[[Progress], None],
     ) -> Solution:
         _require_solvable(lam, eps, penalty)
         if eps == 0:
             return self._exact(lam, engine, on_progress)
         if engine == "native":
-            return self.ball.solve(lam, eps, penalty, start=start, on_progress=on_progress)
+            return self.ball.solve(lam, eps, penalty, start=start, tolerance=tolerance, on_progress=on_progress)
         from frisch.solvers.robust_program import robust_program
 
         return robust_program(self.root, lam, eps, penalty)

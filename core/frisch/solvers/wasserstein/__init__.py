@@ -2,16 +2,17 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 import numpy as np
 
 from frisch.arrays import Array, squared_norms
-from frisch.solvers.wasserstein.iterates import Iterate, interior_newton, noise_floor, projected_newton
-from frisch.solvers.wasserstein.program import Point, Program, least_penalty, transport
+from frisch.solvers.wasserstein.interior import cold_start, interior_newton
+from frisch.solvers.wasserstein.program import Iterate, Point, Program, least_penalty, noise_floor, transport
+from frisch.solvers.wasserstein.projected import projected_newton
 
-__all__ = ["Ball", "Progress", "Solution", "least_penalty", "transport"]
+__all__ = ["Ball", "Progress", "Solution", "fourth_corner", "least_penalty", "transport"]
 
 TOLERANCE = 1e-6
 
@@ -36,6 +37,23 @@ class Solution:
     @property
     def rank(self) -> int:
         return int(self.loadings.shape[1])
+
+    @property
+    def is_a_start(self) -> bool:
+        return self.converged and bool(np.isfinite(self.weight))
+
+
+def fourth_corner(opposite: Solution, same_lam: Solution, same_eps: Solution) -> Solution:
+    """A start for the last corner of a rectangle of settings: the one that makes the four solutions a parallelogram."""
+    corners = (same_lam, same_eps, opposite)
+    if not all(corner.is_a_start for corner in corners):
+        return same_eps
+    first, second, third = (corner.loadings @ corner.loadings.conj().T for corner in corners)
+    sizes, vectors = np.linalg.eigh(first + second - third)
+    kept = (sizes > 0) & (np.arange(len(sizes))[::-1] < same_lam.rank + same_eps.rank - opposite.rank)
+    noise = np.maximum(same_lam.noise + same_eps.noise - opposite.noise, np.minimum(same_lam.noise, same_eps.noise) / 2)
+    weight = same_lam.weight * same_eps.weight / opposite.weight
+    return replace(same_lam, loadings=vectors[:, kept] * np.sqrt(sizes[kept]), noise=noise, weight=weight)
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,15 +121,17 @@ class Ball:
         assert best is not None
         point, converged = best.point, best.is_optimal and best.on_boundary
         noise = np.where(point.noise > noise_floor(program), point.noise, 0.0) * self._unit**2
-        distance, value, gap = point.distance / self._n, point.value / self._n, max(best.gap, 0.0)
+        distance, value, gap = point.distance / self._n, point.value / self._n, best.error
         return Solution(point.loadings * self._unit, noise, distance, value, gap, converged, lam, best.weight, (*gaps,))
 
     def _iterates(self, program: Program, start: Solution | None, tick: Callable[[], None]) -> Iterator[Iterate]:
-        """The caller stops at the first optimal one."""
-        if start is not None and start.converged and np.isfinite(start.weight):
+        """The fast method, and then the sure one. The caller stops at the first optimal iterate."""
+        if start is not None and start.is_a_start:
             noise = np.maximum(start.noise / self._unit**2, noise_floor(program))
             weight = min(start.weight * (start.lam + 0.1) / (program.lam + 0.1), 0.9 * program.largest_weight)
             yield from _at_most(15, projected_newton(Point(program, start.loadings / self._unit, noise), weight, tick))
+        else:
+            yield from _at_most(20, projected_newton(*cold_start(program)[:2], tick))
         finishes = 0
         for iterate in _at_most(200, interior_newton(program, tick)):
             yield iterate
@@ -147,9 +167,5 @@ def _at_most(steps: int, iterates: Iterator[Iterate]) -> Iterator[Iterate]:
 
 
 def _shortfall(iterate: Iterate) -> tuple[bool, float]:
-    """Orders iterates, best first."""
-    point, eps = iterate.point, iterate.point.program.eps
-    error = max(iterate.gap, 0.0 if eps is None else point.distance / eps - 1)
-    if iterate.on_boundary:
-        return not iterate.is_optimal, error
-    return True, max(error, 1e-3)
+    """Orders iterates, best first. One with a settled rank is worth more than a slightly smaller gap."""
+    return not (iterate.is_optimal and iterate.on_boundary), max(iterate.error, 0 if iterate.on_boundary else 1e-3)

@@ -1,12 +1,14 @@
 """Newton's step for the Lagrangian, by conjugate gradients that never form the Hessian, and the weight's step."""
 
 from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
 
-from frisch.arrays import Array, hermitian_part, squared_norms
+from frisch.arrays import Array, hermitian_part
 from frisch.solvers.wasserstein.program import Point
 
+Tick = Callable[[], None]
 _MOST_PRODUCTS = 100
 _LARGEST_FACTOR = np.log(3)
 
@@ -15,48 +17,91 @@ def inner(first: Array, second: Array) -> float:
     return float(np.vdot(first, second).real)
 
 
-class NewtonSystem:
-    """(Hessian + stiffness) step = right-hand side, where a step X changes H by `basis` X `basis`*.
+class Hessian:
+    """The Lagrangian's second derivative, where a step X changes H by `basis` X `basis`*. A product takes ten of n x n.
 
-    `stiffness` is the cone's curvature, entry by entry; an infinite entry is held fixed. `dual_basis` is the inverse
-    adjoint of `basis`. A product with the Hessian takes a dozen n x n products. The preconditioner keeps the Hessian's
-    diagonal in this basis, and the coupling through which a change of noise can be undone by the signal. That coupling
-    is what makes the system ill conditioned, so a solve takes only a few products.
+    With N = D inv(C) and K = I - N, the cost's curvature is 2 tr(E inv(C) E*) for E = K dD - N dH. The distance's is
+    the sum of |B* dC B|^2 / (m_i m_j (m_i + m_j)), with B and m from `transport`. `single` precision halves the time.
+    """
+
+    def __init__(self, point: Point, weight: float, basis: Array, *, single: bool = False) -> None:
+        def stored(array: Array) -> Array:
+            return array.astype(np.complex64 if np.iscomplexobj(array) else np.float32) if single else array
+
+        sizes, basis, precision = point.map_sizes, stored(basis), stored(point.precision)
+        gain, noise_gain = stored(point.gain), stored(point.noise_gain) @ basis
+        self._kernel = stored(np.sqrt(sizes[:, None] * sizes) / (sizes[:, None] + sizes))
+        self._noise_map = stored(point.map_basis * sizes**-0.75)
+        self._signal_map = self._noise_map.conj().T @ basis
+        self._mixed_gains = weight * (noise_gain.conj().T @ gain)
+        self._signal_gains = weight * (noise_gain.conj().T @ noise_gain)
+        self._mixed_precision = basis.conj().T @ precision
+        self._signal_precision = self._mixed_precision @ basis
+        self.noise_block: Array = 2 * weight * ((gain.conj().T @ gain) * precision.conj()).real
+        """The cost's part alone."""
+
+    def times(self, step: Array) -> Array:
+        signal_map, noise_map, mixed = self._signal_map, self._noise_map, self._mixed_gains
+        rounded = step.astype(signal_map.dtype, copy=False)
+        signal, noise = rounded[:-1], rounded[-1].real
+        map_change = signal_map @ signal @ signal_map.conj().T + (noise_map.conj().T * noise) @ noise_map
+        map_change *= self._kernel
+        half = signal_map.conj().T @ (map_change / 2) @ signal_map
+        half += self._signal_gains @ signal @ self._signal_precision
+        half -= (mixed * noise) @ self._mixed_precision.conj().T
+        product = np.empty_like(step)
+        np.add(half, half.conj().T, out=product[:-1])
+        undone = np.vecdot(mixed.T, (signal @ self._mixed_precision).T)
+        product[-1] = (np.vecdot(noise_map, noise_map @ map_change) - 2 * undone).real + self.noise_block @ noise
+        return product
+
+    def diagonals(self) -> tuple[Array, Array]:
+        """Roughly the distance's and the cost's curvature along each entry of X."""
+        squares = np.abs(self._signal_map) ** 2
+        cost = np.outer(self._signal_gains.diagonal().real, self._signal_precision.diagonal().real.clip(0))
+        return (squares.T @ self._kernel @ squares).astype(float), (cost + cost.T).astype(float)
+
+
+class NewtonSystem:
+    """(Hessian + stiffness) step = right-hand side, in a basis whose inverse adjoint is `dual_basis`.
+
+    `stiffness` is the cone's curvature, entry by entry; an infinite entry is held fixed. The preconditioner keeps the
+    Hessian's diagonal in this basis, and the coupling through which a change of noise can be undone by the signal. That
+    coupling is what makes the system ill conditioned, so a solve takes only a few products.
     """
 
     def __init__(
-        self, point: Point, weight: float, basis: Array, dual_basis: Array, stiffness: Array, tick: Callable[[], None]
+        self,
+        point: Point,
+        weight: float,
+        basis: Array,
+        dual_basis: Array,
+        stiffness: Array,
+        tick: Tick,
+        *,
+        single: bool = False,
     ) -> None:
-        self.point, self.weight, self._basis, self._dual_basis, self._tick = point, weight, basis, dual_basis, tick
+        self._basis, self._dual_basis, self._tick = basis, dual_basis, tick
         self._free = np.isfinite(stiffness)
         self._stiffness = np.where(self._free, stiffness, 0.0)
-        sizes = point.map_sizes
-        self._kernel = 1 / (sizes[:, None] * sizes * (sizes[:, None] + sizes))
-        self._mapped = point.map_basis.conj().T @ basis
-        self._gained = point.noise_gain @ basis
-        self._whitened = basis.conj().T @ point.precision
+        self.hessian = Hessian(point, weight, basis, single=single)
         self.cost_gradient = self.in_basis(point.cost_gradient)
         self._prepare_preconditioner()
+
+    @cached_property
+    def tangent(self) -> tuple[Array, float]:
+        """How the solution moves as the weight grows by 1."""
+        return self.solve(-self.cost_gradient, 0.05)
 
     def in_basis(self, gradient: Array) -> Array:
         return np.vstack([hermitian_part(self._basis.conj().T @ gradient[:-1] @ self._basis), gradient[-1]])
 
-    def hessian_times(self, step: Array) -> Array:
-        point, mapped, map_basis = self.point, self._mapped, self.point.map_basis
-        signal, noise = step[:-1], step[-1].real
-        map_change = (mapped @ signal @ mapped.conj().T + (map_basis.conj().T * noise) @ map_basis) * self._kernel
-        gain_change = (point.gain * noise) @ point.precision - self._gained @ signal @ self._whitened
-        gain_change *= self.weight
-        half = mapped.conj().T @ (map_change / 2) @ mapped - self._gained.conj().T @ gain_change @ self._basis
-        product = np.empty_like(step)
-        np.add(half, half.conj().T, out=product[:-1])
-        product[-1] = np.vecdot(map_basis, map_basis @ map_change).real
-        product[-1] += 2 * np.vecdot(point.gain, gain_change, axis=0).real
-        return product
-
     def solve(self, right: Array, accuracy: float, enough: float = np.inf) -> tuple[Array, float]:
-        """The step and its squared size in the system's norm, to a relative `accuracy` and an absolute `enough`."""
-        step, size = np.zeros_like(right), 0.0
+        """The step with its product by the Hessian, stacked, and its squared size in the system's norm.
+
+        They are found to a relative `accuracy`, and until the squared error is below `enough`.
+        """
+        move, size = np.zeros((2, *right.shape), right.dtype), 0.0
         direction = self._precondition(right)
         residual = inner(right, direction)
         goal = min(accuracy**2 * residual, enough)
@@ -64,25 +109,23 @@ class NewtonSystem:
             if residual <= goal:
                 break
             self._tick()
-            product = self.hessian_times(direction) + self._stiffness * direction
+            change = self.hessian.times(direction)
+            product = change + self._stiffness * direction
             if not (curvature := inner(direction, product)) > 0:
                 break
             length = residual / curvature
-            step += length * direction
+            move[0] += length * direction
+            move[1] += length * change
             size += length * residual
             right = right - length * product
             preconditioned = self._precondition(right)
             previous, residual = residual, inner(right, preconditioned)
             direction = preconditioned + residual / previous * direction
-        return step, size
+        return move, size
 
     def _prepare_preconditioner(self) -> None:
-        point, free = self.point, self._free
-        squares = np.abs(self._mapped) ** 2
-        shared = squares.T @ self._kernel @ squares
-        inverse_sizes = np.einsum("ij,ji->i", self._whitened, self._basis).real.clip(0)
-        own = self.weight * np.outer(squared_norms(self._gained.T), inverse_sizes)
-        own = own + own.T + self._stiffness[:-1] + 1e-12 * shared + 1e-100
+        free, (shared, own) = self._free, self.hessian.diagonals()
+        own += self._stiffness[:-1] + 1e-12 * shared + 1e-100
         self._signal_inverse = free[:-1] / (shared + own)
         self._undone = shared * self._signal_inverse
         felt = shared * np.where(free[:-1], own / (shared + own), 1.0)
@@ -92,7 +135,7 @@ class NewtonSystem:
             return product
 
         # The exact Schur complement costs n^4. Taking each block of `felt` as an outer product makes that n^3.
-        schur = 2 * self.weight * ((point.gain.conj().T @ point.gain) * point.precision.conj()).real
+        schur = self.hessian.noise_block.astype(float)
         stiff = self._undone.diagonal() < 0.5
         for rows, columns, copies in ((stiff, stiff, 1), (stiff, ~stiff, 2), (~stiff, ~stiff, 1)):
             block = felt[rows][:, columns]
@@ -126,13 +169,15 @@ class Weight:
         self._log_limit = _LARGEST_FACTOR
         self._last_change = 0.0
 
-    def steer(self, system: NewtonSystem, gradient: Array, step: Array, size: float) -> Array:
-        """Change the weight, once Newton's step is small beside the distance, and return the step that goes with it."""
-        point, program = system.point, system.point.program
-        if size > 0.3 * point.extent or (program.penalty is not None and self.value == 1 / program.penalty):
-            return step
-        push = self.value * system.cost_gradient
-        tangent, tangent_size = system.solve(-push, 0.05)
+    def steer(self, system: NewtonSystem, point: Point, gradient: Array, move: Array, size: float) -> Array:
+        """Change the weight, once Newton's step is small beside the distance, and return the move that goes with it."""
+        program = point.program
+        if program.penalty is not None and self.value == 1 / program.penalty:
+            return move
+        tangent, tangent_size = system.tangent
+        # The part of the step that a change of weight can cancel does not count: the cost may be nearly linear there.
+        if size - inner(system.cost_gradient, move[0]) ** 2 / max(tangent_size, 1e-100) > 0.3 * point.extent:
+            return move
         if program.eps is None:
             assert program.penalty is not None
             wanted = 1 / program.penalty
@@ -140,19 +185,20 @@ class Weight:
             # The unsquared distance is close to linear in the weight.
             inside = self.margin + 0.05 * program.tolerance * point.scale * self.value
             goal, now = np.sqrt(program.eps - min(inside, 1e-2 * program.eps)), np.sqrt(point.distance)
-            slope = max(inner(gradient - push, tangent), tangent_size / 2, 1e-100)
-            wanted = self.value * (1 + (2 * now * (goal - now) - inner(gradient - push, step)) / slope)
-        change = self._move_toward(wanted, program.largest_weight if program.penalty is None else np.inf)
-        return step + change * tangent
+            outward = gradient - self.value * system.cost_gradient
+            slope = max(inner(outward, tangent[0]), self.value * tangent_size / 2, 1e-100)
+            wanted = self.value + (2 * now * (goal - now) - inner(outward, move[0])) / slope
+        before = self.value
+        self._move_toward(wanted, program.largest_weight if program.penalty is None else np.inf)
+        return move + (self.value - before) * tangent
 
-    def _move_toward(self, wanted: float, largest: float) -> float:
-        """Returns the relative change. Its limit halves at each overshoot, as in a bisection."""
+    def _move_toward(self, wanted: float, largest: float) -> None:
+        """The limit on a change halves at each overshoot, as in a bisection."""
         change = wanted / self.value - 1
         if change * self._last_change < 0 and abs(change) > 0.05:
             self._log_limit = max(min(self._log_limit, abs(np.log1p(self._last_change)) / 2), 0.02)
         elif change * self._last_change > 0:
-            self._log_limit = min(1.5 * self._log_limit, _LARGEST_FACTOR)
+            self._log_limit = min(1.25 * self._log_limit, _LARGEST_FACTOR)
         factor = float(np.exp(self._log_limit))
         moved = float(min(max(wanted, self.value / factor), self.value * factor, (self.value + largest) / 2))
         self._last_change, self.value = moved / self.value - 1, moved
-        return self._last_change

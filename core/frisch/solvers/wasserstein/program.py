@@ -110,7 +110,8 @@ class Point:
     @cached_property
     def precision(self) -> Array:
         """inv(C)."""
-        return (np.eye(len(self.noise)) - self._whitened_gain) / np.outer(self.deviations, self.deviations)
+        precision: Array = (np.eye(len(self.noise)) - self._whitened_gain) / np.outer(self.deviations, self.deviations)
+        return precision
 
     @cached_property
     def distance_gradient(self) -> Array:
@@ -189,3 +190,33 @@ class Point:
         fitted = squared_norms(self.loadings) + self.noise
         own = np.sqrt((weight + 1e-2) / fitted)
         return hermitian_part(scaled @ scaled.conj().T + np.diag(own))
+
+
+@dataclass(frozen=True, eq=False)
+class Iterate:
+    """`bound` is a lower bound on the least value. A point that is not `on_boundary` has full rank, as yet."""
+
+    point: Point
+    weight: float
+    bound: float
+    on_boundary: bool = True
+
+    @property
+    def gap(self) -> float:
+        return self.point.gap(self.bound)
+
+    @property
+    def error(self) -> float:
+        """The gap, or the share by which the distance is over eps if that is more."""
+        eps = self.point.program.eps
+        return max(self.gap, 0.0, self.point.distance / eps - 1 if eps else 0.0)
+
+    @property
+    def is_optimal(self) -> bool:
+        return self.point.is_feasible and self.gap < self.point.program.tolerance
+
+
+def noise_floor(program: Program) -> Array:
+    """Noise variances this small stand for 0. They keep C invertible, and move the value by far less than the gap."""
+    reach = min(1.0, program.reach)
+    return 1e-3 * reach * min(reach, program.tolerance) * program.variances

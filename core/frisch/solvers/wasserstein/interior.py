@@ -1,89 +1,12 @@
-"""Two ways to step to the solution: a fast one on the cone's boundary, and a sure one through its inside."""
+"""The sure way to the solution, through the inside of the cone."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
 
 import numpy as np
 
 from frisch.arrays import Array, hermitian_part
-from frisch.solvers.wasserstein.newton import NewtonSystem, Weight
-from frisch.solvers.wasserstein.program import Point, Program
-
-Tick = Callable[[], None]
-
-
-@dataclass(frozen=True, eq=False)
-class Iterate:
-    """`bound` is a lower bound on the least value. A point that is not `on_boundary` has full rank, as yet."""
-
-    point: Point
-    weight: float
-    bound: float
-    on_boundary: bool = True
-
-    @property
-    def gap(self) -> float:
-        return self.point.gap(self.bound)
-
-    @property
-    def is_optimal(self) -> bool:
-        return self.point.is_feasible and self.gap < self.point.program.tolerance
-
-
-def noise_floor(program: Program) -> Array:
-    """Noise variances this small stand for 0. They keep C invertible, and move the value by far less than the gap."""
-    reach = min(1.0, program.reach)
-    return 1e-3 * reach * min(reach, program.tolerance) * program.variances
-
-
-def projected_newton(point: Point, start_weight: float, tick: Tick) -> Iterator[Iterate]:
-    """Semismooth Newton steps on H = positive part of (H - gradient), in the point's metric; and likewise on d.
-
-    Each iterate has an exact rank, and gains a column wherever the gradient is negative. From a nearby solution two to
-    five steps are enough. The steps end if one fails to descend, as they can where C is nearly singular.
-    """
-    program, weight, floor = point.program, Weight(start_weight), noise_floor(point.program)
-    while True:
-        yield (iterate := Iterate(point, weight.value, point.lower_bound(weight.value)))
-        gradient, metric = point.gradient(weight.value), point.metric(weight.value)
-        factor = np.linalg.cholesky(metric)
-        inverse = np.linalg.inv(factor)
-        scaled = factor.conj().T @ point.loadings
-        levels, vectors = np.linalg.eigh(scaled @ scaled.conj().T - inverse @ gradient[:-1] @ inverse.conj().T)
-        basis, scaled = inverse.conj().T @ vectors, vectors.conj().T @ scaled
-        loss_curvature = -2 * weight.value * point.cost_gradient[-1].real * np.abs(point.precision.diagonal())
-        lengths = np.ones(gradient.shape)
-        lengths[-1] = 1 / (metric.diagonal().real ** 2 + loss_curvature)
-
-        position = np.vstack([scaled @ scaled.conj().T, point.noise - floor])
-        descended = np.vstack([np.diag(levels), position[-1] - lengths[-1] * gradient[-1]])
-        above, below = levels.clip(0), (-levels).clip(0)
-        stiffness = np.full(gradient.shape, np.inf)
-        np.divide(below[:, None] + below, above[:, None] + above, stiffness[:-1], where=above[:, None] + above > 0)
-        stiffness[-1, descended[-1].real > 0] = 0
-        system = NewtonSystem(point, weight.value, basis, factor @ vectors, stiffness, tick)
-
-        free = np.isfinite(stiffness)
-        residual = np.vstack([np.diag(above), descended[-1].real.clip(0)]) - position
-        forced = np.where(free, 0, residual)
-        right = residual * np.where(free, 1 / lengths + stiffness, 0) - system.hessian_times(forced)
-        gap = max(abs(iterate.gap), program.tolerance)
-        step, size = system.solve(right, min(0.1, max(0.3 * np.sqrt(gap), 0.1 * program.tolerance / gap)))
-        step = weight.steer(system, (position - descended) / lengths, step + forced, size)
-
-        descended = descended - (weight.value - system.weight) * lengths * system.cost_gradient
-        onward = step - lengths * system.hessian_times(step)
-        highest = point.lagrangian(weight.value) + point.rounding(weight.value)
-        for share in (1, 0.5, 0.2):
-            tick()
-            trial = descended + share * onward
-            levels, vectors = np.linalg.eigh(trial[:-1])
-            loadings = basis @ (vectors[:, levels > 0] * np.sqrt(levels[levels > 0]))
-            point = Point(program, loadings, trial[-1].real.clip(0) + floor)
-            if point.lagrangian(weight.value) <= highest:
-                break
-        else:
-            return
+from frisch.solvers.wasserstein.newton import NewtonSystem, Tick, Weight
+from frisch.solvers.wasserstein.program import Iterate, Point, Program, noise_floor
 
 
 def cold_start(program: Program) -> tuple[Point, float, float]:
@@ -128,6 +51,9 @@ def interior_newton(program: Program, tick: Tick) -> Iterator[Iterate]:
         mean_product = (products.sum() + noise_products.sum()) / (2 * n)
         if size < 20 * n * mu or progress == 1:
             mu = max(least_mu, min(mu, mean_product * max((1 - progress) ** 2, 0.05)))
+        if progress < 0.1 and np.isfinite(size):
+            # The point is jammed against the boundary, and a larger mu frees it.
+            mu = max(mu, min(size / (20 * n), 3 * mu))
         if _is_far(point, weight.value):
             mu = max(mu, min(mean_product, 0.01 * point.extent / n))
 
@@ -136,8 +62,8 @@ def interior_newton(program: Program, tick: Tick) -> Iterator[Iterate]:
         system = NewtonSystem(point, weight.value, basis, np.linalg.inv(basis).conj().T, stiffness, tick)
         gradient = system.in_basis(point.gradient(weight.value))
         right = mu * np.vstack([(turn.conj().T / roots) @ turn, 1 / point.noise]) - gradient
-        step, size = system.solve(right, 0.01 if mu < 2 * least_mu else 0.1, 0.1 * mu)
-        step = weight.steer(system, gradient, step, size)
+        move, size = system.solve(right, 0.01 if mu < 2 * least_mu else 0.1, 0.1 * mu)
+        step = weight.steer(system, point, gradient, move, size)[0]
 
         signal_step = hermitian_part(turn @ step[:-1] @ turn.conj().T) / np.sqrt(np.outer(roots, roots))
         noise_step = step[-1].real / point.noise
