@@ -1,9 +1,12 @@
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
 
 import frisch
+from awkward import awkward_datasets
 from frisch import Dataset, InputError, min_trace
 from frisch.solvers import stages
 from frisch.solvers.optimality import check_minimum_trace
@@ -189,3 +192,15 @@ def test_live_steps_draw_the_results_charts():
     keys = ["shares", "eigenvalues", "data", "signal", "noise", "gap"]
     assert [chart.key for chart in steps[-1].charts()] == [chart.key for chart in result.charts()] == keys
     assert steps[0].noise.sum() < steps[-1].noise.sum() <= result.standardized_noise.sum()
+
+
+@pytest.mark.parametrize("name", awkward_datasets())
+def test_awkward_data_in_their_own_units_get_a_feasible_answer_or_a_refusal(name):
+    data = awkward_datasets()[name]
+    runs = [partial(min_trace, problem=problem) for problem in PROBLEMS] + [partial(frisch.min_max, lam=2)]
+    for run in runs:
+        with suppress(InputError):
+            result = run(data, scale="covariance")
+            assert result.converged and np.isfinite(result.objective) and result.tables() and result.charts()
+            values = np.linalg.eigvalsh(result.standardized_signal)
+            assert (np.abs(values[: data.n_variables - result.rank]) < 1e-8).all() and values[0] > -1e-10

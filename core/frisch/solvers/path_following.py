@@ -70,71 +70,73 @@ class PathFollower:
         return np.sign(self._scatter(-1.0 * (self.margins < self.prices)))
 
     def step(self) -> None:
-        form, slack, x, inverse = self.form, self.form.slack, self.multiplier, self.inverse
-        s, y, change, work = self.margins, self.prices, self._change, self._work
+        form, slack = self.form, self.form.slack
         gradient = form.linear - form.quadratic * self.shares
-        stiffness = form.quadratic + self._scatter(self._signs * y / s)
-        lifted = slack.lifted(x), slack.lifted(inverse)
+        stiffness = form.quadratic + self._scatter(self._signs * self.prices / self.margins)
+        lifted = slack.lifted(self.multiplier), slack.lifted(self.inverse)
 
         def newton_matrix() -> Array:
             diagonal_of(entrywise(*lifted, out=self._newton))[:] += stiffness
             return self._newton
 
-        newton = factor_newton_matrix(newton_matrix)
+        solve = lapack.solver(factor_newton_matrix(newton_matrix))
         self.pulse()
+        target, pushes, shortest = self._predict(solve(gradient))
+        curvature = 2 * row_products(slack.rows(self._work), slack.rows(self.inverse))
+        du = solve(gradient - target * lifted[1].diagonal().real - curvature + self._scatter(pushes))
+        self._correct(du, target, pushes, caution=0.85 + 0.14 * shortest)
 
-        # The predictor aims at t = 0. How far it gets sets the target, and its error corrects the next solve.
-        du = lapack.solve(newton, gradient)
+    def _predict(self, du: Array) -> tuple[float, Array, float]:
+        """Aim at t = 0. Returns the t to aim at instead, the limits' terms in that step, and how far this one got.
+
+        The second-order error in X Z is left in the work space, for the corrector to make up.
+        """
+        slack, x, s, y = self.form.slack, self.multiplier, self.margins, self.prices
         ds = self._signs * du[self._limited]
         dy = -y - y / s * ds
-        removed = slack.removed(du / 2)
-        rough, rough_work, rough_inverse = change, work, inverse
+        half = slack.removed(du / 2)
+        dx, work, inverse = self._change, self._work, self.inverse
         if self._rough is not None and self.gap > _ROUGH_DOWN_TO:
-            rough, rough_work, rough_inverse = self._rough
-            np.copyto(rough_inverse, inverse)
-        slack.times(x, removed, rough_work)
-        np.negative(x, out=rough)
-        lapack.add_products(rough, rough_work, rough_inverse)
-        lapack.mirror(rough)
+            dx, work, inverse = self._rough
+            np.copyto(inverse, self.inverse)
+        slack.times(x, half, work)
+        np.negative(x, out=dx)
+        lapack.add_products(dx, work, inverse)
+        lapack.mirror(dx)
+        slack.times(dx, half, self._work)
         self.pulse()
-        least, most = extreme_rates(self._slack_factor, removed, 6, inverse)
+        least, most = extreme_rates(self._slack_factor, half, 6, self.inverse)
         # Near the path the relative changes in X and Z add up to -I, so one spectrum gives both lengths.
         primal = 1 / max(1, 1 - 2 * least, -(dy / y).min(initial=0))
         dual = 1 / max(1, 2 * most, -(ds / s).min(initial=0))
-        load_changes = slack.diagonal(rough)
-        total = self.overlap + y @ s
+        total, shortest = self.overlap + y @ s, min(primal, dual)
         reached = (
             (1 - primal) * self.overlap
             + (primal - dual) * (self.loads @ du)
-            - primal * dual * (load_changes @ du)
+            - primal * dual * (slack.diagonal(dx) @ du)
             + (y + primal * dy) @ (s + dual * ds)
         )
-        shortest = min(primal, dual)
         target = min(1, max(reached / total, 0) ** max(1.5, 3 * shortest**2)) * total / (len(x) + len(s))
+        return target, (_LIMIT_WEIGHT * target - dy * ds) / s, shortest
 
-        slack.times(rough, removed, work)
-        pushes = (_LIMIT_WEIGHT * target - dy * ds) / s
-        curvature = 2 * row_products(slack.rows(work), slack.rows(inverse))
-        du = lapack.solve(newton, gradient - target * lifted[1].diagonal().real - curvature + self._scatter(pushes))
+    def _correct(self, du: Array, target: float, pushes: Array, caution: float) -> None:
+        """Take the step, or the share `caution` of the way to the boundary."""
+        slack, x, s, y, dx = self.form.slack, self.multiplier, self.margins, self.prices, self._change
         ds = self._signs * du[self._limited]
         dy = pushes - y - y / s * ds
-        removed = slack.removed(du / 2)
-        slack.times(x, removed, change)
-        work += change
-        np.multiply(inverse, target, out=change)
-        change -= x
-        lapack.add_products(change, work, inverse)
-        lapack.mirror(change)
+        half = slack.removed(du / 2)
+        slack.times(x, half, dx)
+        self._work += dx
+        np.multiply(self.inverse, target, out=dx)
+        dx -= x
+        lapack.add_products(dx, self._work, self.inverse)
+        lapack.mirror(dx)
         self.pulse()
-
-        caution = 0.85 + 0.14 * shortest
-        primal = caution / max(
-            caution, -extreme_rates(self._multiplier_factor, change, 11)[0], -(dy / y).min(initial=0)
-        )
-        dual = caution / max(
-            caution, 2 * extreme_rates(self._slack_factor, removed, 11, inverse)[1], -(ds / s).min(initial=0)
-        )
-        if form.quadratic.any():
+        shrinking = -extreme_rates(self._multiplier_factor, dx, 11)[0]
+        closing = 2 * extreme_rates(self._slack_factor, half, 11, self.inverse)[1]
+        primal = caution / max(caution, shrinking, -(dy / y).min(initial=0))
+        dual = caution / max(caution, closing, -(ds / s).min(initial=0))
+        if self.form.quadratic.any():
             primal = dual = min(primal, dual)
         self._move_shares(du, dual)
         self.pulse()
@@ -172,7 +174,7 @@ class PathFollower:
         self.multiplier, self._work = moved, self.multiplier
         slack = self.form.slack
         self.loads = slack.diagonal(moved)
-        self.overlap = abs(float(row_products(moved, slack.at(self.shares, self._work)).sum()))
+        self.overlap = abs(float(row_products(moved, slack.constant).sum() - self.loads @ self.shares))
         self.shortfall = self.form.shortfall(self.shares, self.loads, self.overlap)
         self.gap = self.shortfall / self.form.size(self.shares)
         return float(length * retreat)
