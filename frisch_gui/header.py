@@ -41,8 +41,9 @@ class Header(QWidget):
         """What was guessed or set aside in a user's own file is shown unasked."""
         assert self._document.selection is not None
         recipe = self._document.selection.data.recipe
+        was_read = recipe[0].function == "read" if recipe else self._document.modified
         self._advice = ()
-        self.notes_button.setChecked(self._document.path is None and (not recipe or recipe[0].function == "read"))
+        self.notes_button.setChecked(was_read and self._document.path is None)
 
     def _update(self) -> None:
         if (selection := self._document.selection) is None:

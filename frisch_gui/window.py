@@ -27,6 +27,7 @@ from frisch_gui.widgets import literal, message_box
 from frisch_gui.workspace import Workspace
 
 Key = QKeySequence.StandardKey
+SIZE, FRAME = QSize(1360, 860), QSize(8, 36)
 
 
 class Window(QMainWindow):
@@ -65,7 +66,7 @@ class Window(QMainWindow):
         self.document.renamed.connect(self._show_title)
         self.document.undo_stack.cleanChanged.connect(self._show_title)
         self._show_recent()
-        self.resize(self.screen().availableSize().boundedTo(QSize(1360, 860)))
+        self.resize((self.screen().availableSize() - FRAME).boundedTo(SIZE))
         if isinstance(geometry := QSettings().value("geometry"), QByteArray):
             self.restoreGeometry(geometry)
 
@@ -201,6 +202,8 @@ class Window(QMainWindow):
         # In this order, or the side bar would choose its first page on getting the focus.
         self.workspace.show_page(self.document.page)
         self._screens.setCurrentWidget(self.workspace)
+        if self.document.page == "data":
+            self.workspace.show_page("data", lambda page: page.setFocus())
 
     def _show_title(self) -> None:
         if self.document.title:

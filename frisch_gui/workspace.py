@@ -65,9 +65,12 @@ class Workspace(QWidget):
 
     def show_page(self, key: str, then: Callable[[Any], object] = lambda panel: None) -> None:
         """`then` is given the panel, once the page has loaded."""
+        if key != self._document.page:
+            # The notes have been seen, and the next page can use their room.
+            self.header.notes_button.setChecked(False)
         self._document.page = key
         self.sidebar.setCurrentItem(self._items[key])
-        self.edit_matrix(self._editing)
+        self._place_editor()
         if key not in self._pages:
             self._waiting.clear()
             self._stack.setCurrentWidget(self._waiting)
@@ -90,8 +93,13 @@ class Workspace(QWidget):
             self._editor = MatrixEditor(self._document)
             self._editor.setFixedHeight(150)
             self._main.insertWidget(1, self._editor)
+        self._place_editor()
+        if self._editor is not None and self._editor.isVisible():
+            self._editor.setFocus()
+
+    def _place_editor(self) -> None:
         if self._editor is not None:
-            self._editor.setVisible(editing and self._document.page != "data")
+            self._editor.setVisible(self._editing and self._document.page != "data")
 
     def _add_page(self, key: str, then: Callable[[Any], object]) -> None:
         page = self._pages[key] = QTabWidget(tabBarAutoHide=True, documentMode=True)

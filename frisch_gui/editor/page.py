@@ -104,6 +104,7 @@ class DataPage(QWidget):
         self.tabs.setTabEnabled(OBSERVATIONS, has_rows)
         self.tabs.setTabToolTip(OBSERVATIONS, "" if has_rows else tooltip("These data are a matrix alone."))
         self._grids.setCurrentWidget(self.grid)
+        self.setFocusProxy(self.grid)
         on_matrix = self.grid is self.matrix
         self.matrix.chooser.setVisible(on_matrix)
         self.paste_button.setEnabled(on_matrix)

@@ -221,7 +221,7 @@ class Panel(QWidget):
         self._presenter.submit(lambda _: self.present(step), show, lambda _: None)
 
     def _done(self, outcome: tuple[Result, Presentation]) -> None:
-        self._set_running(False, f"Done in {time.perf_counter() - self._started:.2f} s")
+        self._set_running(False, f"Done in {max(time.perf_counter() - self._started, 0.01):.2f} s")
         self.result = outcome[0]
         self.results.show_presentation(outcome[1])
         self.shown(self.result)

@@ -81,7 +81,7 @@ class ChartAxis(pg.AxisItem):  # type: ignore[misc]
         if length < 1 or high <= low:
             return
         unit, line = length / (high - low), self._metrics.height()
-        stride = math.ceil(0.8 * line / unit)
+        stride = 1 if unit >= 0.8 * line else math.ceil((1 if len(names) <= 30 else 1.5) * line / unit)
         painter.setFont(self._font)
         painter.setPen(self.textPen())
         for i in range(max(0, math.ceil(low)), min(len(names) - 1, math.floor(high)) + 1, stride):

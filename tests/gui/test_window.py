@@ -270,3 +270,13 @@ def test_with_no_display_it_points_to_the_command_line():
     assert ended.returncode == 3
     assert ended.stderr.startswith("There is no display")
     assert "frisch min-trace" in ended.stderr
+
+
+def test_a_new_matrix_can_be_typed_into_at_once(driver):
+    driver.window.activateWindow()
+    driver.click("New Matrix")
+    driver.click("Create", driver.dialog())
+    driver.settle()
+    QTest.keyClick(driver.window.focusWidget(), Qt.Key.Key_7)
+    QTest.keyClick(driver.window.focusWidget(), Qt.Key.Key_Return)
+    wait_until(lambda: driver.document.selection.data.covariance[0, 0] == 7, 5)
