@@ -83,6 +83,10 @@ CORRELATIONS = {
         ",load,speed,heat,wear\nspeed,.72,1,-.63,.1\nload,1,.72,-.56,.2\nheat,-.56,-.63,1,.3\nwear,.2,.1,.3,1",
         NAMES,
     ),
+    "triangle with its columns reversed": (
+        ",wear,heat,load,speed\nspeed,.1,-.63,.72,1\nload,.2,-.56,1\nheat,.3,1\nwear,1",
+        NAMES,
+    ),
     "run on": ("1 .72 1 -.63 -.56 1 .1\n.2 .3 1", PLAIN),
     "items": (
         "Table 3\nItem 1 1\nItem 2 .72 1\nItem 3 -.63 -.56 1\nItem 4 .1 .2 .3 1",

@@ -95,7 +95,8 @@ def frames(cells: Undressed, header: bool | None) -> Iterator[Frame]:
     if not len(with_numbers := np.flatnonzero(numbers.any(axis=1))):
         return
     pure = numbers[:, 1:].any(axis=1) | (numbers[:, 0] & ~words.any(axis=1))
-    wordy = [j for j in range(min(grid.width - 1, 3)) if words[pure, j].sum() > numbers[pure, j].sum()]
+    others = (grid.kinds != BLANK) & ~words
+    wordy = [j for j in range(min(grid.width - 1, 3)) if words[pure, j].sum() > others[pure, j].sum()]
     wordy = [j for j in wordy if j == 0 or j - 1 in wordy or (j == 1 and _counts(grid.take(pure).column(0)[1:]))]
     label_counts = [max(wordy) + 1] if wordy else [0]
     if not wordy and grid.width > 2 and _counts(grid.column(0)[1:]):
@@ -164,10 +165,13 @@ def _frame(cells: Undressed, words: Array, top: int | None, n_labels: int, with_
     used = (grid.kinds[rows] != BLANK).any(axis=0)
     if not (columns := [j for j in columns if used[j]]):
         return None
+    labels = max(reversed(tags), key=lambda side: len(set(side))) if tags else None
+    others = [j for j, side in enumerate(tags) if side is not labels and not _counts(side)]
+    statistics += [(heads[j] or f"column {grid.columns[j]}", np.empty(0)) for j in others]
     square = Square(
         grid.take(np.array(rows), np.array(columns)),
         cells.bracketed[rows][:, columns],
-        max(reversed(tags), key=lambda side: len(set(side))) if tags else None,
+        labels,
         [head for j, head in enumerate(heads) if head and j >= n_labels and j not in beside] or None,
     )
     return Frame(square, top is not None, statistics, remarks)

@@ -135,7 +135,7 @@ def _delimited_names(top: _Top, first: int) -> list[int]:
 
 def _spaced_names(top: _Top, first: int) -> list[int]:
     """Spaces cut a title into as many cells as it has words, so here the nearest row of the right length counts."""
-    rows = [i for i in range(first) if top.words[i].any()]
+    rows = [i for i in range(first) if top.n_words[i] or (top.words[i].any() and not top.covered[i])]
     if first == top.grid.height:
         return rows[-1:]
     usual = int(np.median(top.filled[first:]))

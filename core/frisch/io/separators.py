@@ -16,6 +16,7 @@ _SPELLINGS = {name: mark for mark, name in SEPARATORS.items()} | {"\\t": "\t", "
 _RULE = re.compile(r"[\s|+:]*[-=_─]{3,}[-=_─\s|+:]*|```\w*\s*")
 _COMMENT = re.compile(r"(?:#+|%+|//)(?:\s+|$)|#(?=[^\W\d][^\d!?/]*$)")
 _CAPTION = re.compile(r"(?i)\s*(table|tab\.) [a-z]?\d+(?:[.:]?\s*$|[.:]? +[^\W\d])")
+_IN_A_NAME = re.compile(r"(?<=[^\W\d])[;|,](?=[^\W\d])")
 _TOKEN = re.compile(r'"((?:[^"]|"")*)"(?![^ \t\n])|([^ \t\n]+)')
 _SPACED_COMPLEX = re.compile(r"(?<=[\d.]) +([+-]) +(?=[\d.]+(?:[eE][+-]?\d+)?[ij]\b)")
 _SPACED_SIGN = re.compile(r"(?<!\S)([−–]) (?=\.\d)")
@@ -112,7 +113,11 @@ def guess_separator(lines: Sequence[str]) -> str:
     sample = [line[:1000] for line in lines if line.strip() and not _RULE.fullmatch(line) and not _COMMENT.match(line)]
     sample = sample[:5] + sample[5:][:: max(len(sample) // 25, 1)]
     with_digits = [line for line in sample if re.search(r"\d", line)] or sample
-    present = [mark for mark in "\t;|," if 2 * sum(mark in line for line in with_digits) >= len(with_digits)]
+    # A mark between two letters may be part of a name, and a line with one number needs no separator.
+    telling = [_IN_A_NAME.sub("", line) for line in with_digits if not is_number(line.strip())]
+    present = [
+        mark for mark in "\t;|," if 2 * sum(mark in line for line in telling or sample) >= len(telling or sample)
+    ]
     if not present or not sample or (present == [","] and _spaced_decimals(with_digits[len(with_digits) // 3 :])):
         return SPACES
     trials = {mark: _trial(sample, mark) for mark in (*present, SPACES)}
@@ -129,7 +134,7 @@ def guess_separator(lines: Sequence[str]) -> str:
 def _spaced_decimals(lines: Sequence[str]) -> bool:
     """Spaces separate the numbers, and each comma is inside one."""
     rows = [_tokens(re.sub(r'"[^"]*[^\W\d][^"]*"', "x", line)) for line in lines]
-    inside = all(is_number(cell) and cell[-1] != "," for row in rows for cell in row if "," in cell)
+    inside = all(is_number(cell) and cell[-1] != "," for row in rows for cell in row if "," in _IN_A_NAME.sub("", cell))
     return inside and any(sum(map(is_number, row)) > 1 for row in rows)
 
 

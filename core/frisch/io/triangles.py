@@ -76,6 +76,13 @@ def _patterns(n: int) -> dict[str, Array]:
 
 def complete(square: Square) -> Whole | None:
     """None unless the numbers fill a square or a triangle, and every other cell is empty."""
+    labels, heads = square.labels or [], square.heads or []
+    if labels and labels != heads and sorted(labels) == sorted(set(heads)):
+        if square.cells.width != len(heads):
+            return None
+        positions = {name: j for j, name in enumerate(heads)}
+        order = np.array([positions[label] for label in labels])
+        square = Square(square.cells.take(columns=order), square.bracketed[:, order], labels, labels)
     cells, numbers = square.cells, square.numbers
     n = cells.height
     counts = numbers.sum(axis=1)
@@ -89,7 +96,7 @@ def complete(square: Square) -> Whole | None:
         return None
     matrix = np.eye(n, dtype=cells.values.dtype)
     matrix[pattern] = cells.values[numbers]
-    names, heads = square.names, square.heads or []
+    names = square.names
     if shape == "full":
         return _full(matrix, square) if len(heads) in (0, n) else None
     if shape != "hollow":
@@ -122,10 +129,6 @@ def _fits(numbers: Array, counts: Array, pattern: Array, shape: str) -> bool:
 
 
 def _full(matrix: Array, square: Square) -> Whole:
-    labels, heads = square.labels, square.heads
-    if labels and heads and labels != heads and sorted(labels) == sorted(set(heads)):
-        positions = {name: j for j, name in enumerate(heads)}
-        matrix = matrix[:, [positions[label] for label in labels]]
     below = np.tri(len(matrix), k=-1, dtype=bool)
     in_lower, in_upper = matrix[below].any(), matrix.T[below].any()
     if in_lower != in_upper and len(matrix) > 2 and (matrix.diagonal().real > 0).all():
