@@ -41,6 +41,7 @@ SAME = {
     "pandas": (",0,1,2\n" + beside(range(5)), ("0", "1", "2"), "holds numbers"),
     "pandas, no index": ("0,1,2\n" + BODY, ("0", "1", "2"), "holds numbers"),
     "names like numbers": ("1a,2b,3c\n" + BODY, ("1a", "2b", "3c"), ""),
+    "decomposed accents": ("e\u0301,b,c\n" + BODY, ("\xe9", "b", "c"), ""),
     "same name twice": ("a,a,c\n" + BODY, ("a", "a (2)", "c"), "More than one"),
     "a name missing": ("a,,c\n" + BODY, ("a", "x2", "c"), ""),
     "hostile names": ('"=1+1","<b>x</b>","p,""q""\nr"\n' + BODY, ("=1+1", "<b>x</b>", 'p,"q" r'), ""),

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, TypeVar
+from unicodedata import normalize
 
 from frisch.arrays import Array
 from frisch.dataset import MAX_VARIABLES, Dataset, require_few_enough
@@ -153,7 +154,7 @@ class Reading:
 
     def distinct(self, headings: Sequence[str]) -> list[str]:
         """A name of its own for each variable."""
-        names = [" ".join(heading.split()) or f"x{i + 1}" for i, heading in enumerate(headings)]
+        names = [" ".join(normalize("NFC", heading).split()) or f"x{i + 1}" for i, heading in enumerate(headings)]
         taken, seen = set(names), Counter[str]()
         for i, name in enumerate(names):
             seen[name] += 1
