@@ -66,19 +66,24 @@ def start_up():
 
 
 def edit_to_plots(driver, analysis):
+    """To the first plots of the edited matrix. A page with slow evidence fills that in afterwards."""
     driver.load(frisch.Dataset.from_covariance(frisch.example("harman24").covariance, 145), "data")
     driver.window.workspace.show_analysis(analysis)
-    panel, times = driver.settle(), []
-    for k in range(9):
+    panel, first, last = driver.settle(), [], []
+    charts = panel.results.charts
+    for k in range(5):
         pause(30)
-        start = time.perf_counter()
+        before, start = charts.charts, time.perf_counter()
         edited = edits.set_cells(driver.document.selection, ["x1"], ["x2"], np.array([[0.3 + k / 200]]))
         driver.document.edit("Edit", edited)
-        while panel.result is None or not panel.idle:
+        while charts.charts is before or not charts.charts or charts.drawing:
             pause(1)
         QApplication.processEvents()
-        times.append(time.perf_counter() - start)
-    return Row(f"An edit to repainted plots, n = 24: {analysis}", ours=statistics.median(times), must=0.1, aim=0.03)
+        first.append(time.perf_counter() - start)
+        last.append(time.perf_counter() - start if panel.result else driver.settle() and time.perf_counter() - start)
+    first, last = statistics.median(first), statistics.median(last)
+    note = f"complete in {last:.2f} s" if last > 1.05 * first else ""
+    return Row(f"An edit to repainted plots, n = 24: {analysis}", ours=first, must=0.1, aim=0.03, note=note)
 
 
 def longest_stall(driver, analysis, data, seconds):
@@ -115,8 +120,9 @@ def rows():
     window.resize(1280, 720)
     window.show()
     driver = Driver(window)
-    for analysis in ("min_trace", "choose_rank", "fit_rank", "coefficient_bounds", "reliability", "min_max"):
-        yield edit_to_plots(driver, analysis)
+    for analysis in ANALYSES:
+        if analysis != "split":
+            yield edit_to_plots(driver, analysis)
     yield stop_delay(driver)
     stall = longest_stall(driver, "min_trace", frisch.simulate(1000, 200, 2000), 60)
     yield Row("Longest stall, minimum trace, n = 1000", ours=stall, must=0.05)

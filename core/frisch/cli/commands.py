@@ -17,6 +17,7 @@ from frisch.cli.progress import progress_bar
 from frisch.dataset import Dataset
 from frisch.errors import InputError
 from frisch.examples import EXAMPLES
+from frisch.io.project import SUFFIX, load
 from frisch.options import parameters
 from frisch.report.plain import as_json, as_text, printable
 from frisch.results import OnStep, Result
@@ -131,9 +132,7 @@ def _load(values: dict[str, Any], on_step: OnStep) -> tuple[Dataset, Mapping[str
             raise InputError(f"An example is already read, so --{min(unusable).replace('_', '-')} does not apply.")
         data = frisch.example(file.removeprefix(EXAMPLE))
         data = data.select(options.get("columns", data.names))
-    elif Path(file).suffix.lower() == ".frisch":
-        from frisch.io.project import load
-
+    elif Path(file).suffix.lower() == SUFFIX:
         project = load(Path(file), on_step=on_step)
         data, saved = frisch.read(file, **options) if options else project.selected, project.options
     else:
