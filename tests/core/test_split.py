@@ -71,6 +71,28 @@ def test_a_decomposition_of_other_rows_denoises_these():
     assert result.signal_rows is None
 
 
+@pytest.mark.parametrize("complex_valued", [False, True])
+def test_a_minimum_rank_fit_with_zero_noises_still_removes_error(complex_valued):
+    data = frisch.simulate(24, 4, 40, complex_valued=complex_valued)
+    fit = frisch.fit_rank(data, 4)
+    result = frisch.split(data, fit)
+    assert fit.zero_noise and result.optimistic
+    assert result.true_error_removed > 0.6
+    assert result.estimate == pytest.approx(data.mean + (data.observations - data.mean) @ fit.gain.T)
+    assert fit.uncertainty + np.cov(result.estimate.T) == pytest.approx(fit.signal, abs=1e-8)
+
+
+def test_the_rows_own_covariance_as_a_bare_matrix_gives_the_same_result():
+    data = frisch.example("swiss")
+    bare, whole = (frisch.split(data, frisch.min_rank(given)) for given in (data.covariance, data))
+    assert bare.margin == pytest.approx(whole.margin)
+    assert list(map(str, bare.notes)) == list(map(str, whole.notes))
+
+
+def test_the_rank_reaches_the_factors_fit():
+    assert frisch.split(frisch.example("wine"), source="fit_rank", rank=2).rank == 2
+
+
 def test_a_total_is_denoised_as_the_total_of_its_parts():
     rows = frisch.simulate(15, 2, 300).observations
     estimate = frisch.split(Dataset.from_observations(np.column_stack([rows, rows.sum(axis=1)]))).estimate
@@ -126,6 +148,7 @@ def test_what_cannot_be_used_is_refused_by_name():
     for call, message in [
         (lambda: frisch.split(frisch.example("harman8")), "needs the rows"),
         (lambda: frisch.split(data, rank=13), "most that can be used is 12"),
+        (lambda: frisch.split(data, frisch.min_trace(data.correlation)), "not standardised"),
         (lambda: frisch.split(data, np.eye(13)), "not ndarray"),
         (lambda: frisch.split(data, frisch.min_trace(frisch.example("swiss"))), "decomposition is of"),
         (lambda: frisch.split(data, source="min_trace", source_options={"lam": 1}), "has the options problem"),

@@ -7,11 +7,11 @@ from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
 
-from frisch.arrays import Array, frozen, minus_diagonal, squared_norms
+from frisch.arrays import Array, frozen, hermitian_part, minus_diagonal, squared_norms
 from frisch.bootstrap import Bootstrap
 from frisch.counting.rule import chosen_rank
 from frisch.dataset import Dataset
-from frisch.decomposition import FittedDecomposition, regression_weights
+from frisch.decomposition import FittedDecomposition
 from frisch.errors import InputError
 from frisch.factors import display, words
 from frisch.factors.fitting import Method, fit
@@ -89,11 +89,11 @@ class FactorFit(FittedDecomposition):
     @property
     def pattern(self) -> Array:
         """The weight of each factor in each standardised variable."""
-        return frozen(self.rotated.pattern)
+        return self.rotated.pattern
 
     @property
     def factor_correlations(self) -> Array:
-        return frozen(self.rotated.correlations)
+        return self.rotated.correlations
 
     @property
     def structure(self) -> Array:
@@ -103,7 +103,7 @@ class FactorFit(FittedDecomposition):
     @property
     def factor_variances(self) -> Array:
         """Each factor's part of the standardised variance that the factors explain."""
-        return frozen(self.rotated.variances)
+        return self.rotated.variances
 
     @property
     def communalities(self) -> Array:
@@ -121,14 +121,24 @@ class FactorFit(FittedDecomposition):
         return frozen(minus_diagonal(self.data.correlation - self.standardized_signal, self.standardized_noise))
 
     @cached_property
+    def score_weights(self) -> Array:
+        if self.method == "ml":
+            return super().score_weights
+        # The common variance left unexplained is error too, so the data's own matrix is the one to invert. The fitted
+        # one would trust the variables without noise completely, and magnify what is unexplained in them.
+        inverse = np.linalg.pinv(self.data.correlation, 1e-13, hermitian=True)
+        return frozen(self.fitted_loadings.conj().T @ inverse / self.data.deviations)
+
+    @cached_property
+    def uncertainty(self) -> Array:
+        if self.method == "ml":
+            return super().uncertainty
+        return frozen(hermitian_part(self.signal - self.gain @ self.signal))
+
+    @cached_property
     def score_coefficients(self) -> Array:
         """n x rank: Thurstone's regression of the rotated factors on the standardised variables."""
-        if self.method == "ml":
-            weights = regression_weights(self.fitted_loadings, self.standardized_noise)
-        else:
-            # The common variance left unexplained is error too, so the data's own matrix is the one to invert.
-            weights = self.fitted_loadings.conj().T @ np.linalg.pinv(self.data.correlation, 1e-13, hermitian=True)
-        return frozen((self.rotated.directions.T @ weights).T)
+        return frozen((self.rotated.directions.T @ (self.score_weights * self.data.deviations)).T)
 
     @property
     def determinacies(self) -> Array:

@@ -1,6 +1,6 @@
 """The denoised observations: section 7 of the paper."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, Any, ClassVar, Literal
@@ -8,6 +8,7 @@ from typing import Annotated, Any, ClassVar, Literal
 import numpy as np
 
 import frisch
+from frisch.analyses.fit_rank import FactorFit
 from frisch.arrays import Array, frozen, squared_norms
 from frisch.dataset import Dataset
 from frisch.decomposition import Decomposition, ExactDecomposition
@@ -27,6 +28,7 @@ _TO_DEFAULT = Remedy("Use the best fit", "set_options", {"source": "ml"})
 
 # Options that cost time and leave the decomposition as it is, with the values that switch them off.
 _EXTRAS = {"bootstrap": 0, "compare": False, "path": False}
+_TELLING_ROWS = 20
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -41,6 +43,8 @@ class Split(Result):
 
     decomposition: Decomposition
     scores: Array
+    optimistic: bool
+    """The decomposition takes sampling error for signal, so `margin` and `remaining_error` are too small."""
     errors: ErrorModel
     missing: Array | None
     """A root of the uncertainty, where an exact split exists."""
@@ -133,7 +137,7 @@ def split(
     ] = "ml",
     rank: Annotated[
         int | None,
-        Option("Factors", "How many factors the best fit has.", minimum=0, unset="as in the Overview"),
+        Option("Factors", "How many factors the fit has.", minimum=0, unset="as in the Overview"),
     ] = None,
     source_options: Annotated[
         Mapping[str, Any] | None,
@@ -152,49 +156,64 @@ def split(
     if decomposition is None and source == "ml":
         decomposition = denoising_fit(data, rank, on_step)
     elif decomposition is None:
-        decomposition = _from_analysis(data, source, source_options or {}, on_step)
-    _require_usable(data, decomposition)
+        decomposition = _from_analysis(data, source, rank, source_options or {}, on_step)
+    decomposition = _usable(data, decomposition)
     on_step(Step(stage="Denoising the rows"))
-    missing, why_not = _exact_split(data, decomposition)
-    notes = [*(decomposition.notes if isinstance(decomposition, DenoisingFit) else ())]
-    if not decomposition.converged:
-        notes.append(Note("The decomposition did not converge, so the estimate may not be the best."))
-    if isinstance(decomposition, ExactDecomposition) and decomposition.data.n_samples is not None:
-        text = "This decomposition takes the sample as exact. It finds too little noise, so the band is too narrow."
-        notes.append(Note(text, _TO_DEFAULT))
+    adds_up = exact.adds_up(data, decomposition)
+    missing, why_not = _exact_split(data, decomposition) if adds_up else (None, [denoised.NO_EXACT_SPLIT])
+    # A bare matrix that is these rows' own covariance has their sampling error.
+    n_samples = decomposition.data.n_samples or (data.n_samples if adds_up else None)
+    noise = decomposition.standardized_noise
+    by_minimum_rank = isinstance(decomposition, FactorFit) and decomposition.method == "min_rank"
+    if by_minimum_rank:
+        # Common variance beyond the factors is removed along with the noise.
+        noise = (1 - squared_norms(decomposition.standardized_loadings)).clip(0)
+    optimistic = bool(n_samples) and (by_minimum_rank or isinstance(decomposition, ExactDecomposition))
     return Split(
         data=data,
         converged=decomposition.converged,
-        notes=(*notes, *why_not),
+        notes=(*_notes(decomposition, optimistic), *why_not),
+        optimistic=optimistic,
         decomposition=decomposition,
         scores=(data.observations - data.mean) @ decomposition.score_weights.T,
-        errors=error_model(decomposition, data.is_complex),
+        errors=error_model(decomposition, noise, n_samples, data.is_complex),
         missing=missing,
     )
 
 
-def _from_analysis(data: Dataset, source: str, options: Mapping[str, Any], on_step: OnStep) -> Decomposition:
+def _notes(decomposition: Decomposition, optimistic: bool) -> Iterator[Note]:
+    if isinstance(decomposition, DenoisingFit):
+        yield from decomposition.notes
+    if not decomposition.converged:
+        yield Note("The decomposition did not converge, so the estimate may not be the best.")
+    if optimistic:
+        text = "This decomposition takes sampling error for signal, so it finds too little noise."
+        yield Note(f"{text} The band is too narrow.", _TO_DEFAULT)
+
+
+def _from_analysis(data: Dataset, source: str, rank: int | None, options: Mapping[str, Any], on_step: OnStep) -> Any:
     function = getattr(frisch, source)
     known = parameters(function)
     if not isinstance(options, Mapping) or not options.keys() <= known.keys():
         raise InputError(f"source_options must map names to values, and {source} has the options {listing(known, 20)}.")
+    if source == "fit_rank" and rank is not None:
+        options = {"rank": rank, **options}
     options = {**options, **{name: off for name, off in _EXTRAS.items() if name in known}}
     try:
-        result = function(data, **options, on_step=lambda step: on_step(Step(stage=step.stage, fraction=step.fraction)))
+        return function(data, **options, on_step=lambda step: on_step(Step(stage=step.stage, fraction=step.fraction)))
     except InputError as error:
         if error.remedy and error.remedy.action == "set_options":
             there = {"analysis": source, "options": dict(error.remedy.arguments)}
             raise InputError(str(error), Remedy(error.remedy.label, "open", there)) from None
         raise
-    decomposition: Decomposition = getattr(result, "decomposition", result)
-    return decomposition
 
 
-def _require_usable(data: Dataset, decomposition: object) -> None:
+def _usable(data: Dataset, given: object) -> Decomposition:
+    decomposition = getattr(given, "decomposition", given)
     if not isinstance(decomposition, Decomposition):
         raise InputError(
-            "The decomposition must be a result of min_trace, min_max, robust or fit_rank, or the `decomposition` of "
-            f"a result of min_rank, not {type(decomposition).__name__}."
+            "The decomposition must be a result of min_trace, min_rank, min_max, robust or fit_rank, "
+            f"not {type(decomposition).__name__}."
         )
     names = decomposition.names
     unnamed = names == tuple(f"x{i + 1}" for i in range(data.n_variables))
@@ -204,11 +223,17 @@ def _require_usable(data: Dataset, decomposition: object) -> None:
         raise InputError("The decomposition is of complex data, but these rows are real.")
     if negative := [data.names[i] for i in np.flatnonzero(decomposition.standardized_noise < -1e-9)]:
         raise InputError(f"The noise variance of {listing(negative)} is negative, so no rows can have it.", _TO_DEFAULT)
+    # A few new rows can have any spread, but a correlation matrix's gain is plainly not for rows in other units.
+    unlike = np.abs(np.log2(data.deviations)) > 1
+    if np.allclose(decomposition.data.variances, 1) and unlike.any() and (data.n_samples or 0) >= _TELLING_ROWS:
+        raise InputError(
+            "The decomposition is of a correlation matrix, but these rows are not standardised. "
+            "Decompose the data themselves, or divide each variable by its standard deviation."
+        )
+    return decomposition
 
 
 def _exact_split(data: Dataset, decomposition: Decomposition) -> tuple[Array | None, list[Note]]:
-    if not exact.adds_up(data, decomposition):
-        return None, [denoised.NO_EXACT_SPLIT]
     missing = exact.missing_part(data, decomposition)
     if (needed := exact.rows_needed(data, missing)) <= (data.n_samples or 0):
         return missing, []

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from frisch.arrays import Array
+from frisch.arrays import Array, frozen
 from frisch.decomposition import Decomposition
 
 
@@ -25,21 +25,26 @@ class ErrorModel:
         return np.asarray(self.fixed + np.outer(squared_scores, self.growing))
 
 
-def error_model(decomposition: Decomposition, is_complex: bool) -> ErrorModel:
-    """Three errors add up: in a row's factors, in a variable's mean and loadings, and in its noise variance."""
+def error_model(decomposition: Decomposition, noise: Array, n_samples: int | None, is_complex: bool) -> ErrorModel:
+    """Three errors add up: in a row's factors, in a variable's mean and loadings, and in its noise variance.
+
+    `noise` is the share of each variance that denoising is to remove. The decomposition came from `n_samples` rows.
+    """
     from scipy.special import fdtri, gammaincinv
 
-    data, loadings, noise = decomposition.data, decomposition.standardized_loadings, decomposition.standardized_noise
-    weights, parts = decomposition.score_weights * data.deviations, 2 if is_complex else 1
+    loadings = decomposition.standardized_loadings
+    weights, parts = decomposition.score_weights * decomposition.data.deviations, 2 if is_complex else 1
     unknown = np.eye(decomposition.rank) - weights @ loadings
     conditional = np.einsum("ik,ik->i", loadings @ unknown, loadings.conj()).real.clip(0)
-    if data.n_samples is None:
-        return ErrorModel(conditional, 0 * noise, noise, float(np.sqrt(2 * gammaincinv(parts / 2, 0.95) / parts)))
-    freedom = max(data.n_samples - 1 - decomposition.rank, 1)
-    correction = (data.n_samples - 1) / freedom
+    if n_samples is None:
+        multiple = float(np.sqrt(2 * gammaincinv(parts / 2, 0.95) / parts))
+        return ErrorModel(frozen(conditional), frozen(0 * noise), frozen(noise), multiple)
+    freedom = max(n_samples - 1 - decomposition.rank, 1)
+    correction = (n_samples - 1) / freedom
     own_gain = np.einsum("ik,ki->i", loadings, weights).real
     # What the other variables leave unexplained sets the error of a noise variance, even of one that is fitted as 0.
     unexplained = (noise / (1 - own_gain).clip(1e-12)).clip(0, 1)
-    per_row = noise * correction / data.n_samples
+    per_row = noise * correction / n_samples
     fixed = conditional * correction + per_row + 4 / parts * own_gain.clip(0) * unexplained / freedom
-    return ErrorModel(fixed, per_row, noise * correction, float(np.sqrt(fdtri(parts, parts * freedom, 0.95))))
+    multiple = float(np.sqrt(fdtri(parts, parts * freedom, 0.95)))
+    return ErrorModel(frozen(fixed), frozen(per_row), frozen(noise * correction), multiple)

@@ -38,6 +38,8 @@ def verdict(result: "Split") -> str:
     elif isinstance(result.decomposition, ExactDecomposition):
         share = _percent(result.decomposition.standardized_noise.mean())
         text = f"Taking the matrix as exact, noise is {share} of the variance. The rows were denoised with {factors}."
+    elif result.optimistic:
+        text = f"The rows were denoised with {factors}, which leave about {_percent(noise.mean())} of the variance."
     else:
         removed = 1 - result.remaining_error.sum() / noise.sum()
         text = f"Noise is about {_percent(min(noise.mean(), 1))} of the variance. If the signal has {factors}, "

@@ -11,7 +11,7 @@ from typing import Literal
 
 import numpy as np
 
-from frisch.arrays import Array, column_signs, squared_norms
+from frisch.arrays import Array, column_signs, frozen, squared_norms
 from frisch.results import OnStep, Step, ignore_step
 
 Rotation = Literal["varimax", "oblimin", "promax"]
@@ -31,17 +31,20 @@ class Rotated:
     directions: Array
     converged: bool
 
+    def __post_init__(self) -> None:
+        for name in "pattern", "directions":
+            object.__setattr__(self, name, frozen(getattr(self, name)))
+
     @property
     def correlations(self) -> Array:
         correlations: Array = self.directions.conj().T @ self.directions
         np.fill_diagonal(correlations, 1)
-        return correlations
+        return frozen(correlations)
 
     @property
     def variances(self) -> Array:
         """Each factor's part of the variance explained. The parts add up to the whole, as in psych."""
-        parts: Array = np.einsum("ij,ij->j", self.pattern @ self.correlations, self.pattern.conj()).real
-        return parts
+        return frozen(np.einsum("ij,ij->j", self.pattern @ self.correlations, self.pattern.conj()).real)
 
 
 def rotate(loadings: Array, rotation: Rotation | None, on_step: OnStep = ignore_step) -> Rotated:
