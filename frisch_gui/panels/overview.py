@@ -4,6 +4,7 @@ from typing import Any
 
 from frisch import Remedy
 from frisch.analyses.choose_rank import Overview, OverviewStep
+from frisch.bootstrap import SET_SAMPLE_SIZE
 from frisch.project import Selection
 from frisch.report.overview import suitability, why_no_bound
 from frisch.results import Findings, Step
@@ -32,7 +33,13 @@ class OverviewPanel(Panel):
             lambda: self._open("split", source="ml", rank=None),
             "Estimate the signal in each row from these factors.",
         )
-        self._summary = holding(column(self.headline, column(self._fit, self._denoise), *self._fact_rows, spacing=10))
+        self._set_size = button(
+            SET_SAMPLE_SIZE.label,
+            lambda: document.remedy_chosen.emit(SET_SAMPLE_SIZE),
+            "Say how many rows the matrix was computed from.",
+        )
+        actions = column(self._set_size, self._fit, self._denoise)
+        self._summary = holding(column(self.headline, actions, *self._fact_rows, spacing=10))
         self._summary.hide()
         self.controls.insertWidget(0, self._summary)
         document.opened.connect(self._summary.hide)
@@ -57,7 +64,13 @@ class OverviewPanel(Panel):
         facts = suitability(result)
         if result.at_least is None and result.data.n_samples is not None and not self.running:
             facts.append(("Lower confidence bound", f"None: {why_no_bound(result)}"))
-        self.headline.setText(f"{count(result.rank, 'factor')}\n{count(result.n_relations, 'relation')}")
+        ranks = sorted({*result.rank_by_sample_size.values(), result.rank})
+        self.headline.setText(
+            f"{ranks[0]} to {count(ranks[-1], 'factor')}\nHow many rows?"
+            if len(ranks) > 1
+            else f"{count(result.rank, 'factor')}\n{count(result.n_relations, 'relation')}"
+        )
+        self._set_size.setVisible(bool(result.rank_by_sample_size))
         for (name, value), fact in zip(self.facts, facts, strict=False):
             name.setText(fact[0])
             value.setText(fact[1])

@@ -176,6 +176,21 @@ def test_an_exact_fit_may_leave_a_variable_without_noise_but_not_with_less(name,
     assert frisch.choose_rank(frisch.example(name), curve="never").detectable == exact_rank
 
 
+def test_a_samples_matrix_without_its_size_is_counted_at_several_sizes():
+    matrix = frisch.example("harman24").covariance
+    result = frisch.choose_rank(matrix)
+    given = {rows: frisch.choose_rank(Dataset.from_covariance(matrix, rows)).rank for rows in (100, 300, 1000)}
+    assert result.rank_by_sample_size == given
+    assert result.rank == frisch.fit_rank(matrix).rank == 4
+    assert result.verdict().startswith("The number of factors depends on the sample size")
+    assert result.notes[0].remedy.action == "set_n_samples"
+    assert not any("disagree" in str(note) for note in result.notes)
+
+
+def test_pure_noise_without_a_sample_size_has_no_factor():
+    assert frisch.choose_rank(frisch.simulate(24, 0, 100).covariance).rank == 0
+
+
 def test_units_and_the_order_of_variables_change_nothing():
     rows = drawn(models.student, 20, 3, 300)
     moved = overview((rows * np.logspace(-150, 150, 20))[:, ::-1])

@@ -1,12 +1,12 @@
 """How many factors a sample supports, with second opinions."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated, ClassVar, Literal
 
 import numpy as np
 
-from frisch.arrays import Array
+from frisch.arrays import Array, frozen
 from frisch.counting.classical import Sphericity, rank_lower_bound, sampling_adequacy, sphericity
 from frisch.counting.horn import Horn, parallel_analysis
 from frisch.counting.rule import Choice, choice, few_threads, without
@@ -66,13 +66,18 @@ class Overview(Result):
         return tuple(self.names[i] for i in self.choice.left_out)
 
     @property
+    def rank_by_sample_size(self) -> Mapping[int, int]:
+        """Empty unless the matrix looks like a sample's and has no sample size. `rank` is then that of the smallest."""
+        return dict(self.choice.supposed)
+
+    @property
     def eigenvalues(self) -> Array:
         return eigenvalues(self.tested)
 
     @property
     def evidence(self) -> Array:
         """For each factor tested, its strength as a multiple of the threshold of detection."""
-        return np.asarray(self.choice.count.strengths / self.choice.count.thresholds)
+        return frozen(self.choice.count.strengths / self.choice.count.thresholds)
 
     @property
     def horn(self) -> int | None:
@@ -168,7 +173,9 @@ def _overview(data: Dataset, curve: str, seed: int, on_step: OnStep) -> Overview
     if tested.n_samples is not None and tested.n_variables > 1:
         shown(result, "Horn's parallel analysis")
         result = replace(result, parallel=parallel_analysis(tested, seed, on_step))
-    if curve == "always" or (curve == "auto" and has_inverse and 2 < tested.n_variables <= CURVE_UP_TO):
+    # With no sampling error to measure by, a sample's longest plateau is its exact rank.
+    is_telling = has_inverse and not chosen.supposed and 2 < tested.n_variables <= CURVE_UP_TO
+    if curve == "always" or (curve == "auto" and is_telling):
         shown(result, "The rank curve")
         traced = rank_curve(tested, on_step=lambda step: on_step(Step(stage="The rank curve", fraction=step.fraction)))
         result = replace(result, curve=traced)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from frisch.arrays import Array, minus_diagonal, squared_norms
+from frisch.arrays import Array, frozen, minus_diagonal, squared_norms
 from frisch.dataset import Dataset
 from frisch.health import eigenvalues, health
 from frisch.results import OnStep, Step
@@ -42,7 +42,7 @@ def parallel_analysis(data: Dataset, seed: int, on_step: OnStep) -> Horn:
         whole.append(np.linalg.eigvalsh(products)[::-1])
         if has_common:
             reduced.append(_reduced_eigenvalues(products))
-    chance = np.quantile(whole, 0.95, axis=0)
+    chance = frozen(np.quantile(whole, 0.95, axis=0))
     common = _leading(_reduced_eigenvalues(data.correlation), np.quantile(reduced, 0.95, axis=0)) if reduced else None
     return Horn(_leading(values[:size], chance), common, chance, draws)
 

@@ -2,11 +2,11 @@
 
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
-from math import inf
+from math import ceil, inf
 
 import numpy as np
 
-from frisch.arrays import Array, squared_norms
+from frisch.arrays import Array, frozen, squared_norms
 from frisch.counting.derived import likely_derived, tight_relations
 from frisch.counting.rows import RowChecks, check_rows, is_long, tail_weights, weighted_matrix, weighting_efficiency
 from frisch.counting.sequence import FactorCount, count_factors
@@ -18,6 +18,9 @@ from frisch.results import OnStep, ignore_step
 from frisch.solvers.likelihood import correlation_or_root
 
 _FEWEST_ROWS = 8
+# A smaller matrix with no sample size is more likely a textbook's than a sample's.
+_SUPPOSED_FROM = 6
+_SUPPOSED_ROWS = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +30,8 @@ class Choice:
     `checks` is None where there are no rows, or too few to check. `weights` is None where all rows count alike.
     `effective_rows` is the sample size that the test used, and is infinite for a matrix taken as exact.
     `memory` is the multiple of each row that was taken from the next.
+    `supposed` pairs sample sizes with their major factors, for what looks like a sample but has no size. `count` is
+    then that of the first and smallest, since too large a size takes sampling error for factors.
     """
 
     count: FactorCount
@@ -36,6 +41,7 @@ class Choice:
     left_out: tuple[int, ...] = ()
     noise_free: bool = False
     memory: float = 0.0
+    supposed: tuple[tuple[int, int], ...] = ()
 
 
 @once_per_dataset
@@ -93,8 +99,8 @@ def _choose(data: Dataset, on_step: OnStep) -> Choice:
 
 
 def _noise_free(data: Dataset, rank: int) -> Choice:
-    sizes = eigenvalues(data)[:rank]
-    count = FactorCount(rank, rank, sizes[:0], sizes[:0], sizes[:0], testable=True, complete=True, converged=True)
+    untested = frozen(np.empty(0))
+    count = FactorCount(rank, rank, untested, untested, untested, testable=True, complete=True, converged=True)
     return Choice(count, data.n_samples or inf, noise_free=True)
 
 
@@ -104,8 +110,21 @@ def _count(data: Dataset, on_step: OnStep) -> Choice:
         return _count_long(data, rows, on_step)
     if rows is not None and len(rows) >= _FEWEST_ROWS:
         return _count_short(data, rows, on_step)
-    n_samples = data.n_samples or inf
-    return Choice(count_factors(correlation_or_root(data), n_samples, eigenvalues(data), on_step), n_samples)
+    return _count_matrix(data, on_step)
+
+
+def _count_matrix(data: Dataset, on_step: OnStep) -> Choice:
+    def counted(n_samples: float) -> FactorCount:
+        return count_factors(correlation_or_root(data), n_samples, eigenvalues(data), on_step)
+
+    count = counted(n_samples := data.n_samples or inf)
+    # A sample's matrix is fitted exactly only by a trail of small factors, so many that they would fit anything.
+    looks_sampled = count.detectable > count.major and not (count.testable and count.complete)
+    if data.n_samples or data.n_variables < _SUPPOSED_FROM or not looks_sampled:
+        return Choice(count, n_samples)
+    fewest = _SUPPOSED_ROWS * ceil(2 * data.n_variables / _SUPPOSED_ROWS)
+    counts = {rows: counted(rows) for rows in (fewest, 3 * fewest, 10 * fewest)}
+    return Choice(counts[fewest], fewest, supposed=tuple((rows, found.major) for rows, found in counts.items()))
 
 
 def _count_long(data: Dataset, rows: Array, on_step: OnStep) -> Choice:
@@ -116,7 +135,7 @@ def _count_long(data: Dataset, rows: Array, on_step: OnStep) -> Choice:
         effective_rows = max(shrinkage * len(rows), min(len(rows), _FEWEST_ROWS))
     # A rare answer is no outlier, so a questionnaire's rows are not weighted.
     if checks.heavy_tails and 2 * len(checks.discrete) < data.n_variables:
-        weights = tail_weights(rows, data.deviations, on_step)
+        weights = frozen(tail_weights(rows, data.deviations, on_step))
         matrix = weighted_matrix(rows, data.deviations, weights)
         effective_rows *= weighting_efficiency(data.n_variables)
     return Choice(count_factors(matrix, effective_rows, eigenvalues(data), on_step), effective_rows, checks, weights)
@@ -129,4 +148,4 @@ def _count_short(data: Dataset, rows: Array, on_step: OnStep) -> Choice:
         rows = forgetful(rows, memory)
         weights = tail_weights(rows, data.deviations, on_step)
     count = count_factors(weighted_matrix(rows, data.deviations, weights), len(rows), eigenvalues(data), on_step)
-    return Choice(count, len(rows), weights=np.append([1.0] * bool(memory), weights), memory=memory)
+    return Choice(count, len(rows), weights=frozen(np.append([1.0] * bool(memory), weights)), memory=memory)

@@ -10,7 +10,7 @@ from math import inf, sqrt
 
 import numpy as np
 
-from frisch.arrays import Array
+from frisch.arrays import Array, frozen
 from frisch.results import OnStep, Step
 from frisch.solvers.likelihood import LikelihoodFit, adaptive_floor, fit_factors, whitened_spectrum
 
@@ -76,7 +76,7 @@ def count_factors(matrix: Array, n_samples: float, eigenvalues: Array, on_step: 
             break
         minor_fits += bool(minor_fits or candidates[0][2] < MAJOR_SIZE)
         rank, start = len(tested), np.maximum(fit.noise, np.median(fit.noise) / 10)
-    strengths, thresholds, sizes = np.array(tested).reshape(-1, 3).T
+    strengths, thresholds, sizes = frozen(np.array(tested).reshape(-1, 3).T)
     gap = CLEAR_GAP if n_samples < inf else _EXACT_GAP
     clear = [
         k

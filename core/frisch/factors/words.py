@@ -7,6 +7,7 @@ import numpy as np
 
 from frisch.arrays import squared_norms
 from frisch.bootstrap import SET_SAMPLE_SIZE, resampling_words
+from frisch.counting.rule import choice
 from frisch.dataset import Dataset
 from frisch.factors.fitting import Fit
 from frisch.factors.measures import degrees_of_freedom
@@ -113,7 +114,10 @@ def notes(
         )
     found += _about_rank(data, fit, rotated, rotation, automatic)
     found += _about_noise(data, fit)
-    if fit.method == "ml" and data.n_samples is None and degrees_of_freedom(data, fit.loadings.shape[1]) > 0:
+    if automatic and (chosen := choice(data)).supposed:
+        text = f"The sample size is not given, so the number of factors is that for {chosen.effective_rows:,.0f} rows."
+        found.append(Note(text, SET_SAMPLE_SIZE))
+    elif fit.method == "ml" and data.n_samples is None and degrees_of_freedom(data, fit.loadings.shape[1]) > 0:
         found.append(Note("A test of fit needs the sample size.", SET_SAMPLE_SIZE))
     return tuple(found)
 

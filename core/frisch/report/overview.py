@@ -20,13 +20,32 @@ _NOTABLE_WEIGHT = 0.25
 
 
 def verdict(result: "Overview") -> str:
-    data, counted, rank = result.data, result.choice.count, result.rank
-    variables, minor = count(data.n_variables, "variable"), result.detectable - rank
-    relations = count(result.n_relations, "linear relation")
-    if data.n_variables == 1:
+    if result.data.n_variables == 1:
         return "One variable has nothing to share a factor with. Counting factors takes at least two."
     if result.choice.noise_free:
-        return f"The {variables} obey {relations} exactly, with no noise: they are made of {count(rank, 'factor')}."
+        return (
+            f"The {count(result.data.n_variables, 'variable')} obey {count(result.n_relations, 'linear relation')} "
+            f"exactly, with no noise: they are made of {count(result.rank, 'factor')}."
+        )
+    text = _by_sample_size(result) if result.choice.supposed else _finding(result)
+    return text if result.converged else f"{text} A fit did not converge, so the count may be too high."
+
+
+def _by_sample_size(result: "Overview") -> str:
+    (fewest, _), *others = result.choice.supposed
+    factors = count(result.rank, "major factor")
+    if all(rank == result.rank for _, rank in others):
+        return (
+            f"The sample size is not given, but from {fewest:,} to {others[-1][0]:,} rows it makes no difference: the "
+            f"matrix points to {factors}, and so {count(result.n_relations, 'linear relation')}."
+        )
+    counts = listing([f"{factors} with {fewest:,} rows", *(f"{rank} with {rows:,}" for rows, rank in others)])
+    return f"The number of factors depends on the sample size, which is not given. The matrix points to {counts}."
+
+
+def _finding(result: "Overview") -> str:
+    data, rank, minor = result.data, result.rank, result.detectable - result.rank
+    variables, relations = count(data.n_variables, "variable"), count(result.n_relations, "linear relation")
     opening = "Taken as exact, the matrix shows" if data.n_samples is None else "The sample points to"
     noun = "major factor" if minor else "factor"
     if rank:
@@ -35,16 +54,15 @@ def verdict(result: "Overview") -> str:
     else:
         text = f"{opening} no {noun}: the {variables} have {'little' if minor else 'nothing detectable'} in common."
     if minor and data.n_samples is None:
-        outcome = "A fit good to four digits was found" if counted.complete else "The fit was still not exact"
-        text += f" {outcome} with {count(minor, 'minor factor')} besides."
+        text += f" A fit good to four digits was found with {count(minor, 'minor factor')} besides."
     elif minor:
-        more = f"{'' if counted.complete else 'At least '}{count(minor, 'minor factor')}"
+        more = f"{'' if result.choice.count.complete else 'At least '}{count(minor, 'minor factor')}"
         text += f" {more} {'is' if minor == 1 else 'are'} also detectable."
     elif rank and data.n_samples is not None:
         text += " No more are detectable."
     if result.at_least:
         text += f" With 95% confidence there {'is' if result.at_least == 1 else 'are'} at least {result.at_least}."
-    return text if result.converged else f"{text} A fit did not converge, so the count may be too high."
+    return text
 
 
 def opinions(result: "Overview") -> list[tuple[str, int, str]]:
@@ -53,6 +71,7 @@ def opinions(result: "Overview") -> list[tuple[str, int, str]]:
     rows = [
         ("Major", result.rank, "Detectable, and large enough to matter. The default elsewhere."),
         ("Detectable", result.detectable, "Stronger than noise alone would be."),
+        *((f"With {size:,} rows", rank, "Major, at that sample size.") for size, rank in result.choice.supposed[1:]),
         ("At least (95%)", result.at_least, "A lower confidence bound, for independent normal rows."),
         ("Horn, PCA", result.horn, "Eigenvalues above those of random data. Misses weak or correlated factors."),
         ("Horn, factors", result.horn_common_factors, "The same, with squared multiple correlations on the diagonal."),
@@ -98,9 +117,14 @@ def notes(result: "Overview") -> tuple[Note, ...]:
     found = []
     if data.n_samples is None:
         text = "There is no sample size, so the matrix was taken as exact. If it comes from a sample, give its size."
+        if chosen.supposed:
+            text = (
+                "No exact fit with few factors was found, as is usual for a sample. Until its size is given, the "
+                f"charts and the other pages use the count for {chosen.effective_rows:,.0f} rows."
+            )
         found.append(Note(text, SET_SAMPLE_SIZE))
-        if result.detectable > result.rank:
-            text = "These relations hold only roughly. Minimum rank proves how few factors can fit the matrix exactly."
+        if chosen.supposed or result.detectable > result.rank:
+            text = "If the matrix is exact, Minimum rank proves how few factors can fit it."
             found.append(Note(text, Remedy("Open Minimum rank", "open", {"analysis": "min_rank"})))
     if not result.converged:
         found.append(Note("A maximum-likelihood fit stopped before it converged."))
@@ -200,7 +224,7 @@ def methods(result: "Overview") -> str:
         )
     test = (
         "showed an exact fit"
-        if result.data.n_samples is None
+        if chosen.effective_rows == np.inf
         else "fell below the 95% point of the Tracy-Widom distribution (Johnstone, 2001; the 99% point for the first "
         "factor, and where rows are few)"
     )
@@ -210,6 +234,8 @@ def methods(result: "Overview") -> str:
         f"{MAJOR_SIZE} standardised units of variance and was not in a trail of far smaller factors, or if it stood "
         "clear of all that followed."
     ]
+    if chosen.supposed:
+        sentences.append(f"The sample size was not known, and was taken as {chosen.effective_rows:,.0f}.")
     if result.left_out:
         sentences.append(f"{listing(result.left_out)} depended linearly on other variables, and had no part in this.")
     if chosen.memory:
