@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import ArrayLike
 
-from frisch.arrays import Array
+from frisch.arrays import Array, frozen
 from frisch.certificates.witnesses import Certificate, Problem, SignPattern
 from frisch.errors import InputError
 
@@ -30,7 +30,7 @@ class SolutionSet:
         for found in certificates:
             whole = found.bound == len(matrix) - 1
             if whole and isinstance(found, SignPattern) and (found.inverted is None) == (problem == "shapiro"):
-                return cls(problem, found.phases * found.phases[0], matrix)
+                return cls(problem, frozen(found.phases * found.phases[0]), matrix)
         return None
 
     def relation(self, mix: ArrayLike) -> Array:

@@ -212,3 +212,8 @@ def test_intervals_follow_their_factors(questionnaire, method, rotation):
     assert ((fit.intervals.noise[0] <= fit.noise) & (fit.noise <= fit.intervals.noise[1])).all()
     assert len(table(fit, "Intervals")["Estimate"]) == 27 + 3 * (rotation != "varimax")
     assert steps[-1].charts()[0].key in [chart.key for chart in fit.charts()]
+
+
+@pytest.mark.parametrize("method", ["min_rank", "ml"])
+def test_unrelated_variables_get_no_factor(method):
+    assert_allclose(frisch.fit_rank(np.diag([1.0, 2, 3, 4]), 2, method).noise, [1, 2, 3, 4])

@@ -199,6 +199,7 @@ def min_rank(
     decomposition = LeastRankSplit(
         data=data,
         converged=converged,
+        options={"problem": problem},
         noise=split.noise * data.variances,
         rank=split.rank,
         objective=split.rank,
@@ -212,7 +213,7 @@ def min_rank(
 
 
 def _resumable(earlier: MinimumRank | None, data: Dataset, problem: str, effort: int, seed: int) -> SearchState | None:
-    if earlier is None or (earlier.options["problem"], earlier.options["seed"]) != (problem, seed):
+    if not isinstance(earlier, MinimumRank) or (earlier.options["problem"], earlier.options["seed"]) != (problem, seed):
         return None
     same = earlier.data is data or np.array_equal(earlier.data.covariance, data.covariance)
     return earlier.view.state if same and earlier.view.state.rounds <= effort else None

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from frisch.arrays import Array, minus_diagonal, rescaled
+from frisch.arrays import Array, frozen, minus_diagonal, rescaled
 from frisch.certificates.witnesses import TOLERANCE
 from frisch.rank_search.ledger import Ledger, signal_rank
 from frisch.rank_search.state import FIXED_RANK, INVERSE_ZEROS, ONE_RELATION, REWEIGHTING, TRACE, Iterate
@@ -148,7 +148,7 @@ class Above:
         rank = signal_rank(values, self.subject.problem)
         self.ledger.offer(method, solution.noise, rank, (values, vectors))
         fixed = is_fixed_point(vectors[:, : self.n - rank] * np.sqrt(self._units)[:, None])
-        iterate = Iterate(epsilon, rank, fixed, solution.noise, values[::-1])
+        iterate = Iterate(epsilon, rank, fixed, frozen(solution.noise), frozen(values[::-1]))
         self.ledger.update(iterates=(*self.ledger.state.iterates, iterate))
 
     def _settle(self, noise: Array, rank: int, floor: Array, *, near: bool) -> bool:

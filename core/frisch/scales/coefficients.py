@@ -53,9 +53,6 @@ def coefficients(
         correlation = float(items.correlation[0, 1])
         loadings = np.sqrt(abs(correlation)) * np.array([1, np.sign(correlation)])
         return Coefficients(glb, alpha, np.nan, loadings, None, converged)
-    if start is None and np.count_nonzero(items.correlation) == n:
-        # A factor behind one item alone would fit unrelated items too, and flatter them.
-        start = np.ones(n)
     fit = most_likely(items, 1, start, tolerance, on_step)
     common = float(weights @ fit.loadings[:, 0]) ** 2
     omega = common / (common + float(squares @ fit.noise))

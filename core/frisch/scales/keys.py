@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from frisch.arrays import Array
+from frisch.arrays import Array, frozen
 from frisch.counting.rule import chosen_rank
 from frisch.dataset import Dataset, Variable
 from frisch.errors import InputError
@@ -32,7 +32,7 @@ class Scale:
     @property
     def keys(self) -> Array:
         reverse = set(self.reverse)
-        return np.array([-1.0 if item in reverse else 1.0 for item in self.items])
+        return frozen(np.array([-1.0 if item in reverse else 1.0 for item in self.items]))
 
     def flipped(self, items: Iterable[str]) -> "Scale":
         reverse = set(self.reverse) ^ set(items)
