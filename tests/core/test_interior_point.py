@@ -191,3 +191,11 @@ def test_degenerate_optima_of_small_whole_numbers_have_their_exact_rank():
             for result in frisch.min_trace(matrix), frisch.min_max(matrix, lam=1, compare=False):
                 assert result.converged
                 assert result.rank == (np.linalg.eigvalsh(result.standardized_signal) > 1e-11).sum(), matrix
+
+
+def test_a_start_that_single_precision_cannot_bear_is_made_again():
+    n = 400
+    for excess in 0.05, 0.1:
+        solution = maximize_noise(np.eye(n) * (n + excess) - 1, 1.0)
+        assert solution.converged and solution.rank == n - 1
+        assert solution.noise == pytest.approx(excess, rel=1e-7)

@@ -23,7 +23,7 @@ from frisch.solvers.standard_form import StandardForm
 
 # An eigenvector is surely null if its multiplier is this many times its eigenvalue, and surely not in the reverse case.
 # A jump by this factor from one eigenvalue to the next marks the end of the null space too.
-_CLEAR = 100.0
+_CLEAR = 50.0
 # How much more the constraint V* Z V = 0 weighs in a step than the curvature along it does.
 _PENALTY = 1e8
 _MAX_STEPS = 16

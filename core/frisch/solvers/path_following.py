@@ -8,21 +8,23 @@ is the entrywise product of G X G* and G inv(Z) G*, so a step takes a few produc
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
 from frisch.arrays import EPS, Array
 from frisch.solvers import lapack
-from frisch.solvers.slack import diagonal_of, entrywise, row_products
+from frisch.solvers.slack import Slack, diagonal_of, entrywise, row_products
 from frisch.solvers.standard_form import StandardForm
 from frisch.solvers.step_length import extreme_rates
 
 _RETREATS = 0.8 ** np.arange(20)
 # c. Steps are seldom cut short by a limit, so a path that runs nearer to the limits takes fewer of them.
 _LIMIT_WEIGHT = 0.2
-# The predictor only steers, so on large matrices single precision does for it until the path nears its end.
-_ROUGH_FROM = 150
-_ROUGH_DOWN_TO = 1e-3
+# Large matrices start in single precision, and leave it when the gap nears this multiple of its rounding error. The
+# predictor only steers, so it stays there until the path nears its end.
+_SINGLE_FROM, _SINGLE_MARGIN, _MOST_SINGLE_STEPS = 150, 5.0, 6
+_PREDICT_IN_SINGLE_TO = 1e-3
 
 
 class Breakdown(Exception):
@@ -41,28 +43,33 @@ def factor_newton_matrix(fill: Callable[[], Array]) -> Array:
 
 
 class PathFollower:
-    """Holds one iterate and its work space. `pulse` is called between the long operations of a step."""
+    """Holds one iterate and its work space. `pulse` is called between the long operations of a step.
 
-    def __init__(self, form: StandardForm, pulse: Callable[[], None]) -> None:
+    `single` allows single precision for the parts that can usually bear it.
+    """
+
+    def __init__(self, form: StandardForm, pulse: Callable[[], None], *, single: bool = True) -> None:
         self.form, self.pulse = form, pulse
         below, above = np.flatnonzero(np.isfinite(form.lower)), np.flatnonzero(np.isfinite(form.upper))
         self._limited = np.concatenate([below, above])
         self._signs = np.repeat([1.0, -1.0], [len(below), len(above)])
         self._limits = np.concatenate([form.lower[below], form.upper[above]])
-        constant = form.slack.constant
-        self._slack_factor, self._multiplier_factor, self.inverse, self._change, self._work = (
-            np.empty_like(constant) for _ in range(5)
-        )
-        single = np.complex64 if np.iscomplexobj(constant) else np.float32
-        self._rough = np.empty((3, *constant.shape), single) if len(constant) >= _ROUGH_FROM else None
-        self._newton = np.empty(constant.shape)
-        self.shares, self.multiplier = np.zeros(len(constant)), np.zeros_like(constant)
+        constant, self._steps = form.slack.constant, 0
+        self.uses_single = single and len(constant) >= _SINGLE_FROM
+        short = np.dtype(np.complex64 if np.iscomplexobj(constant) else np.float32)
+        self._single_space = np.empty((6 * self.uses_single, *constant.shape), short)
+        self._single_to = max(_SINGLE_MARGIN * form.slack.rounding * float(np.finfo(short).eps) / EPS, 0.01)
+        if self.uses_single and self._single_to < 0.5 and type(form.slack) is Slack:
+            self._work_in(replace(form.slack, constant=constant.astype(short)), self._single_space)
+        else:
+            self._work_in(form.slack)
+        self.shares = np.zeros(len(constant))
         self._move_shares(self._first_shares(), 1)
         # X starts on the path, and as near to feasible as that allows.
-        loads = form.slack.diagonal(self.inverse)
+        loads = self._slack.diagonal(self.inverse)
         level = float((np.abs(form.linear) / loads).mean()) or 1.0
         self.prices = np.maximum(self._signs * (level * loads - form.linear)[self._limited], 0.3 * level)
-        np.copyto(self._change, self.inverse)
+        self.multiplier[:], self._change[:] = 0, self.inverse
         self._move_multiplier(level)
 
     def limits_met(self) -> Array:
@@ -70,7 +77,7 @@ class PathFollower:
         return np.sign(self._scatter(-1.0 * (self.margins < self.prices)))
 
     def step(self) -> None:
-        form, slack = self.form, self.form.slack
+        form, slack = self.form, self._slack
         gradient = form.linear - form.quadratic * self.shares
         stiffness = form.quadratic + self._scatter(self._signs * self.prices / self.margins)
         lifted = slack.lifted(self.multiplier), slack.lifted(self.inverse)
@@ -91,13 +98,13 @@ class PathFollower:
 
         The second-order error in X Z is left in the work space, for the corrector to make up.
         """
-        slack, x, s, y = self.form.slack, self.multiplier, self.margins, self.prices
+        slack, x, s, y = self._slack, self.multiplier, self.margins, self.prices
         ds = self._signs * du[self._limited]
         dy = -y - y / s * ds
         half = slack.removed(du / 2)
         dx, work, inverse = self._change, self._work, self.inverse
-        if self._rough is not None and self.gap > _ROUGH_DOWN_TO:
-            dx, work, inverse = self._rough
+        if self.uses_single and slack is self.form.slack and self.gap > _PREDICT_IN_SINGLE_TO:
+            dx, work, inverse = self._single_space[:3]
             np.copyto(inverse, self.inverse)
         slack.times(x, half, work)
         np.negative(x, out=dx)
@@ -117,11 +124,11 @@ class PathFollower:
             + (y + primal * dy) @ (s + dual * ds)
         )
         target = min(1, max(reached / total, 0) ** max(1.5, 3 * shortest**2)) * total / (len(x) + len(s))
-        return target, (_LIMIT_WEIGHT * target - dy * ds) / s, shortest
+        return float(target), (_LIMIT_WEIGHT * target - dy * ds) / s, shortest
 
     def _correct(self, du: Array, target: float, pushes: Array, caution: float) -> None:
         """Take the step, or the share `caution` of the way to the boundary."""
-        slack, x, s, y, dx = self.form.slack, self.multiplier, self.margins, self.prices, self._change
+        slack, x, s, y, dx = self._slack, self.multiplier, self.margins, self.prices, self._change
         ds = self._signs * du[self._limited]
         dy = pushes - y - y / s * ds
         half = slack.removed(du / 2)
@@ -138,12 +145,24 @@ class PathFollower:
         dual = caution / max(caution, closing, -(ds / s).min(initial=0))
         if self.form.quadratic.any():
             primal = dual = min(primal, dual)
+        self._steps += 1
+        nearest = self.gap * (1 - min(primal, dual))
+        if slack is not self.form.slack and (nearest < self._single_to or self._steps == _MOST_SINGLE_STEPS):
+            self._work_in(self.form.slack)
+            self.multiplier[:], self._change[:] = x, dx
         self._move_shares(du, dual)
         self.pulse()
         self.prices = y + self._move_multiplier(primal) * dy
 
+    def _work_in(self, slack: Slack, space: Array | None = None) -> None:
+        """Take up work space in this slack's precision. As one block it is mapped in large pages, which is quicker."""
+        constant = slack.constant
+        space = np.empty((6, *constant.shape), constant.dtype) if space is None else space
+        self._slack_factor, self._multiplier_factor, self.inverse, self.multiplier, self._change, self._work = space
+        self._slack, self._newton = slack, np.empty(constant.shape, constant.real.dtype)
+
     def _first_shares(self) -> Array:
-        slack, shares = self.form.slack, np.zeros(len(self.form.linear))
+        slack, shares = self._slack, np.zeros(len(self.form.linear))
         if not lapack.cholesky(slack.at(shares, self._work)):
             raise Breakdown
         rate = extreme_rates(self._work, slack.removed(shares + 1), 8)[1]
@@ -152,7 +171,7 @@ class PathFollower:
     def _move_shares(self, direction: Array, length: float) -> None:
         for retreat in _RETREATS:
             shares = self.shares + length * retreat * direction
-            if lapack.cholesky(self.form.slack.at(shares, self._slack_factor)):
+            if lapack.cholesky(self._slack.at(shares, self._slack_factor)):
                 break
         else:
             raise Breakdown
@@ -164,7 +183,7 @@ class PathFollower:
     def _move_multiplier(self, length: float) -> float:
         """Also measures the new iterate. Returns the length taken."""
         for retreat in _RETREATS:
-            moved = np.multiply(self._change, length * retreat, out=self._work)
+            moved = np.multiply(self._change, float(length * retreat), out=self._work)
             moved += self.multiplier
             np.copyto(self._multiplier_factor, moved)
             if lapack.cholesky(self._multiplier_factor):
@@ -172,7 +191,7 @@ class PathFollower:
         else:
             raise Breakdown
         self.multiplier, self._work = moved, self.multiplier
-        slack = self.form.slack
+        slack = self._slack
         self.loads = slack.diagonal(moved)
         self.overlap = abs(float(row_products(moved, slack.constant).sum() - self.loads @ self.shares))
         self.shortfall = self.form.shortfall(self.shares, self.loads, self.overlap)

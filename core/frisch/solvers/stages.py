@@ -15,7 +15,7 @@ from frisch.solvers.standard_form import StandardForm
 
 MAX_STEPS = 100
 # The finish is tried from the first gap if the null space is plain to see, and from the second in any case.
-_FINISH_FROM, _INSIST_FROM = 2e-3, 1e-7
+_FINISH_FROM, _INSIST_FROM = 4e-3, 1e-7
 # Where the finish fails, the path is followed this far, to part the null eigenvalues from the rest.
 _DEEPEST = 1e-11
 # Once the gap is this small, so many steps without progress mean that rounding error has stopped it.
@@ -40,7 +40,7 @@ def follow(
     large = len(form.linear) >= THREADED_FROM
     path: PathFollower = PathFollower(form, lambda: show(path.shares) if large else None)
     goal = min(tolerance, _DEEPEST) if verify_rank else tolerance
-    best, multiplier = path.shares, np.empty_like(path.multiplier)
+    best, multiplier = path.shares, np.empty_like(form.slack.constant)
     least, idle, finish_at = math.inf, 0, _FINISH_FROM
     while True:
         gaps.append(path.gap)
@@ -57,7 +57,9 @@ def follow(
         try:
             path.step()
         except Breakdown:
-            break
+            if not path.uses_single or path.gap < _END_GAME:
+                break
+            path = PathFollower(form, path.pulse, single=False)
     answer = _as_answer(form, best, multiplier, least)
     if not verify_rank:
         return answer
