@@ -228,6 +228,7 @@ def test_bootstrap_intervals_widen_the_limits_and_repeat():
     first, second = (frisch.coefficient_bounds(data, reliabilities=[0.8, 0.9], bootstrap=200) for _ in range(2))
     intervals = first.intervals
     assert (intervals.lower < first.lower).all() and (first.upper < intervals.upper).all()
+    assert first.verdict().endswith("the 95% intervals settle every sign.")
     widths = intervals.corrected_upper - intervals.corrected_lower
     assert_allclose(widths, 2 * 1.96 * first.corrected.standard_errors, rtol=0.25)
     assert_allclose(second.intervals.lower, intervals.lower, rtol=0)

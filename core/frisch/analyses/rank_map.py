@@ -50,7 +50,8 @@ Epss = Annotated[
 
 
 def _map_chart(lams: Array, epss: Array, ranks: Array, plateau: Plateau | None = None) -> Chart:
-    layers: list[Layer] = [Cells(ranks, signed=False, style=".0f", label="factors")]
+    most = float(np.nan_to_num(ranks).max(initial=1))
+    layers: list[Layer] = [Cells(ranks, signed=False, limits=(0, most), style=".0f", label="factors")]
     if plateau:
         layers.append(Line(*_outline((ranks == plateau.rank) & (epss > 0)), label="plateau", color="accent"))
     axes = Axis(EPS_LABEL, [f"{eps:g}" for eps in epss]), Axis(_LAM_LABEL, [f"{lam:g}" for lam in lams])
@@ -213,9 +214,9 @@ def _require_grid(rows: int, columns: int) -> None:
 
 
 def _columns(curve: RankCurve) -> Array:
-    """0, the plateau's ends and middle, and then those of the curve's points that lie farthest from the rest."""
+    """0, the curve's end, the plateau's ends and middle, and then the curve's points that lie farthest from those."""
     plateau, logs = curve.plateau, np.log(curve.epss)
-    chosen = {plateau.low, plateau.eps, plateau.high} if plateau else {float(curve.epss[0])}
+    chosen = {float(curve.epss[-1]), *((plateau.low, plateau.eps, plateau.high) if plateau else ())}
     while len(chosen) < min(_COLUMNS, len(logs)):
         distances = np.abs(logs[:, None] - np.log(list(chosen))).min(axis=1)
         chosen.add(float(curve.epss[distances.argmax()]))

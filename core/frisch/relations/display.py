@@ -44,7 +44,16 @@ def verdict(result: "CoefficientBounds") -> str:
     fit = result.least_squares
     sizes = fit.coefficients / result.units
     equation = equation_text(result.response, fit.intercept, fit.coefficients, result.regressors, sizes, 6)
-    return f"Least squares gives {equation}. {_limits_sentence(result)}"
+    text = f"Least squares gives {equation}. {_limits_sentence(result)}"
+    if not (result.bounded and result.intervals):
+        return text
+    clear = (result.intervals.lower > 0) | (result.intervals.upper < 0)
+    return f"{text} With sampling error, the 95% intervals settle {_signs_of(result, clear)}."
+
+
+def _signs_of(result: "CoefficientBounds", settled: Array) -> str:
+    names = [result.regressors[k] for k in np.flatnonzero(settled)]
+    return "every sign" if settled.all() else f"the sign of {listing(names, 5)}" if names else "no sign"
 
 
 def _limits_sentence(result: "CoefficientBounds") -> str:
@@ -60,11 +69,10 @@ def _limits_sentence(result: "CoefficientBounds") -> str:
         if np.isnan(least := result.least_reliability):
             return f"{condition}, {none}; cap the regressors' noise more tightly."
         return f"{condition}, {none}; they are finite from a common reliability of {reliability_text(least)}."
-    kept = [name for name, sign in zip(result.regressors, result.signs, strict=True) if sign]
     where = "" if result.data.n_samples is None else " in this sample"
-    if len(kept) == len(result.regressors):
+    if result.signs.all():
         return f"{condition}, no noise can change the sign of any coefficient{where}."
-    signs = f"the sign of {listing(kept, 5)}" if kept else "no sign"
+    signs = _signs_of(result, result.signs != 0)
     text = f"{condition}, the coefficients{where} have finite limits, which settle {signs}"
     needed = result.sign_reliabilities.max()
     return f"{text}; every sign holds from {reliability_text(needed)}." if needed < 1 else f"{text}."

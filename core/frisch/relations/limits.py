@@ -62,17 +62,17 @@ def _connected_limits(correlation: Array, caps: Array) -> Limits:
     precision = np.linalg.inv(correlation)
     tie = max(_TIE, 1e-14 * precision.diagonal().max())
     most_noise, surely_bounded = np.minimum(caps, 1 / precision.diagonal()), _is_definite(correlation[1:, 1:], caps[1:])
-    if surely_bounded and _has_too_many_corners(precision, caps):
+    if not surely_bounded and _has_ray(precision[None], (caps > 0)[None], caps, tie):
+        return _endless(len(caps) - 1, sharp=True)
+    if _has_too_many_corners(precision, caps) or not (corners := _corners(precision, caps, tie)):
         return _outer_limits(correlation, most_noise[1:])
-    inverses, open_to_noise, complete = _corners(precision, caps, tie)
+    inverses, open_to_noise = corners
     if not surely_bounded and _has_ray(inverses, open_to_noise, caps, tie):
         return _endless(len(caps) - 1, sharp=True)
-    if not complete:
-        return _outer_limits(correlation, most_noise[1:])
-    corners, noisy = np.nonzero(open_to_noise & (caps * inverses.diagonal(axis1=1, axis2=2) >= 1 - tie))
-    if not len(corners):
+    corner, noisy = np.nonzero(open_to_noise & (caps * inverses.diagonal(axis1=1, axis2=2) >= 1 - tie))
+    if not len(corner):
         raise _no_relation()
-    relations = inverses[corners, noisy]
+    relations = inverses[corner, noisy]
     vertices = -relations[:, 1:] / relations[:, :1]
     # A coefficient that only rounding keeps from 0 has no sign.
     vertices[np.abs(vertices) < 1e-4 * tie] = 0
@@ -90,18 +90,18 @@ def _has_too_many_corners(precision: Array, caps: Array) -> bool:
     return len(some) == k and _is_definite(np.linalg.inv(precision[np.ix_(some, some)]), caps[some])
 
 
-def _corners(precision: Array, caps: Array, tie: float) -> tuple[Array, Array, bool]:
-    """Each corner's inverse; which variables have no noise there but may; and whether these are all the corners."""
+def _corners(precision: Array, caps: Array, tie: float) -> tuple[Array, Array] | None:
+    """Each corner's inverse, and which variables have no noise there but may. None if there are too many corners."""
     inverses, open_to_noise = precision[None], (caps > 0)[None]
     for j in np.flatnonzero((caps > 0) & np.isfinite(caps)):
         room = 1 - caps[j] * inverses[:, j, j]
         fits = room > tie
         if fits.any() and (len(inverses) + fits.sum()) * precision.size > _MOST_NUMBERS:
-            return inverses, open_to_noise, False
+            return None
         columns = inverses[fits, j] * np.sqrt(caps[j] / room[fits])[:, None]
         inverses = np.concatenate([inverses, inverses[fits] + columns[:, :, None] * columns[:, None, :]])
         open_to_noise = np.concatenate([open_to_noise, open_to_noise[fits] & (np.arange(len(caps)) != j)])
-    return inverses, open_to_noise, True
+    return inverses, open_to_noise
 
 
 def _has_ray(inverses: Array, open_to_noise: Array, caps: Array, tie: float) -> bool:
@@ -137,7 +137,7 @@ def _outer_limits(correlation: Array, caps: Array) -> Limits:
     # With M the inverse at half the caps, b = M r + M (D - caps / 2) b. Each pass puts the limits on b into the right.
     middle = np.linalg.inv(minus_diagonal(regressors, caps / 2))
     centre, spread = middle @ cross, np.abs(middle) * (caps / 2)
-    for _ in range(20):
+    for _ in range(8):
         radius = spread @ np.maximum(-lower, upper)
         lower, upper = np.maximum(lower, centre - radius), np.minimum(upper, centre + radius)
     return Limits(lower, upper, sharp=False)

@@ -64,31 +64,41 @@ def thresholds(data: Dataset, assumptions: Assumptions, on_step: OnStep) -> Thre
 
 def _search(limits_at: Callable[[float], Limits], most_tries: int) -> Thresholds:
     """Bisections that share every point tried. The limits only narrow as the reliability rises."""
-    tried = {reliability: limits_at(reliability) for reliability in (0.0, 1.0)}
-    useful_width = max(_USEFUL_WIDTH, float(np.maximum(-tried[1].lower, tried[1].upper).max()))
+    exact = limits_at(1.0)
+    useful_width = max(_USEFUL_WIDTH, float(np.maximum(-exact.lower, exact.upper).max()))
+    tried: dict[float, Limits] = {}
+    outcomes: dict[float, Array] = {}
+
+    def record(reliability: float, limits: Limits) -> None:
+        width = (limits.upper - limits.lower).max()
+        tried[reliability] = limits
+        outcomes[reliability] = np.concatenate([[width < np.inf, width <= useful_width], limits.signs != 0])
 
     def brackets() -> tuple[Array, Array]:
         """For finite, useful and each sign: the last reliability at which it fails, and the next."""
-        points = np.array(sorted(tried))
-        widths = np.array([(tried[point].upper - tried[point].lower).max() for point in points])
-        holds = np.c_[np.isfinite(widths), widths <= useful_width, [tried[point].signs != 0 for point in points]]
+        points = sorted(tried)
+        holds = np.array([outcomes[point] for point in points])
         first = len(points) - np.logical_and.accumulate(holds[::-1]).sum(axis=0)
-        return np.r_[np.nan, points][first], np.r_[points, np.nan][first]
+        return np.array([np.nan, *points])[first], np.array([*points, np.nan])[first]
 
     def narrow(which: slice) -> None:
         while len(tried) < most_tries:
-            pairs = {pair for pair in zip(*(ends[which] for ends in brackets()), strict=True) if pair[0] < pair[1]}
+            pairs = {
+                pair for pair in zip(*(ends[which].tolist() for ends in brackets()), strict=True) if pair[0] < pair[1]
+            }
             middles = [(high - low, middle) for low, high in pairs if low < (middle := _middle(low, high)) < high]
             if not middles:
                 return
             middle = max(middles)[1]
-            tried[middle] = limits_at(middle)
+            record(middle, limits_at(middle))
 
+    record(1.0, exact)
+    record(0.0, limits_at(0.0))
     narrow(slice(1))
     if np.isfinite(finite := brackets()[1][0]):
         for point in np.linspace(finite, 1, min(_PATH_POINTS, most_tries // 5))[1:-1]:
             point = round(float(point), decimals(point))
-            tried[point] = limits_at(point)
+            record(point, limits_at(point))
     narrow(slice(None))
     finite, useful, *signs = brackets()[1].tolist()
     points = sorted(tried)

@@ -8,7 +8,7 @@ from itertools import islice
 import numpy as np
 
 from frisch.arrays import Array, squared_norms
-from frisch.solvers.wasserstein.interior import cold_start, interior_newton
+from frisch.solvers.wasserstein.interior import interior_newton
 from frisch.solvers.wasserstein.program import Iterate, Point, Program, least_penalty, noise_floor, transport
 from frisch.solvers.wasserstein.projected import projected_newton
 
@@ -125,18 +125,16 @@ class Ball:
         return Solution(point.loadings * self._unit, noise, distance, value, gap, converged, lam, best.weight, (*gaps,))
 
     def _iterates(self, program: Program, start: Solution | None, tick: Callable[[], None]) -> Iterator[Iterate]:
-        """The fast method, and then the sure one. The caller stops at the first optimal iterate."""
+        """The fast method from a start, and then the sure one, finished by the fast. Stop at the first optimum."""
         if start is not None and start.is_a_start:
             noise = np.maximum(start.noise / self._unit**2, noise_floor(program))
             weight = min(start.weight * (start.lam + 0.1) / (program.lam + 0.1), 0.9 * program.largest_weight)
             yield from _at_most(15, projected_newton(Point(program, start.loadings / self._unit, noise), weight, tick))
-        else:
-            yield from _at_most(20, projected_newton(*cold_start(program)[:2], tick))
         finishes = 0
         for iterate in _at_most(200, interior_newton(program, tick)):
             yield iterate
-            if iterate.on_boundary and (finishes := finishes + 1) in (1, 4):
-                yield from _at_most(5, projected_newton(iterate.point, iterate.weight, tick))
+            if iterate.on_boundary and (finishes := finishes + 1) in (1, 2, 5):
+                yield from _at_most(6, projected_newton(iterate.point, iterate.weight, tick))
 
     def _approach_diagonal(self, below: float, above: float, on_progress: OnProgress, accuracy: float = 1e-9) -> None:
         """Step toward the nearest diagonal matrix, until its distance is known to be at most `below` or over `above`.

@@ -9,7 +9,7 @@ from frisch.solvers.wasserstein.newton import NewtonSystem, Tick, Weight
 from frisch.solvers.wasserstein.program import Iterate, Point, Program, noise_floor
 
 
-def cold_start(program: Program) -> tuple[Point, float, float]:
+def _cold_start(program: Program) -> tuple[Point, float, float]:
     """A point well inside the cone, a weight, and a barrier parameter."""
     reach = max(program.reach, 0.05)
     share, root = min(reach, 0.3), program.root
@@ -24,11 +24,12 @@ def interior_newton(program: Program, tick: Tick) -> Iterator[Iterate]:
 
     The dual variables are kept as their products with the primal ones, F* Y F and d y, which are mu on the central
     path. Each nearly optimal iterate is followed by its rounding to the boundary, and mu falls until that is optimal.
+    One rounding comes early, as a start for a faster method.
     """
-    point, start_weight, mu = cold_start(program)
+    point, start_weight, mu = _cold_start(program)
     n, weight, floor = len(point.noise), Weight(start_weight), noise_floor(program)
     signal_products, noise_products = mu * np.eye(n), np.full(n, mu)
-    size, progress, closeness = np.inf, 0.0, 1.0
+    size, progress, closeness, round_below = np.inf, 0.0, 1.0, 1e-2
     while True:
         yield (iterate := Iterate(point, weight.value, point.lower_bound(weight.value), on_boundary=False))
         products, vectors = np.linalg.eigh(signal_products)
@@ -37,15 +38,18 @@ def interior_newton(program: Program, tick: Tick) -> Iterator[Iterate]:
         activity, turn = np.linalg.eigh(scaling.conj().T @ metric @ scaling)
         noise_stiffness = noise_products / point.noise**2
         slackness = 0.0 if program.eps is None else (point.distance - program.eps) / weight.value / point.scale
-        if abs(iterate.gap + slackness) + abs(slackness) / 100 < 10 * program.tolerance:
+        error = abs(iterate.gap + slackness) + abs(slackness) / 100
+        if error < round_below:
             # A direction belongs to the solution where the objective's curvature outweighs the barrier's.
             kept = turn[:, activity > 1]
             signal = scaling @ kept @ np.linalg.cholesky((kept.conj().T * roots) @ kept)
             noise = np.where(metric.diagonal().real ** 2 > noise_stiffness, point.noise, np.minimum(point.noise, floor))
             rounded = Point(program, signal, noise)
             yield Iterate(rounded, weight.value, iterate.bound)
-            closeness = max(closeness / 3, 1e-3)
-            weight.margin = max(0.0, rounded.distance - point.distance)
+            round_below = 10 * program.tolerance
+            if error < round_below:
+                closeness = max(closeness / 3, 1e-3)
+                weight.margin = max(0.0, rounded.distance - point.distance)
 
         least_mu = closeness * min(0.1 * program.tolerance * point.scale * weight.value, 1e-3 * point.extent) / (2 * n)
         mean_product = (products.sum() + noise_products.sum()) / (2 * n)

@@ -15,6 +15,8 @@ from frisch.solvers.wasserstein.program import Iterate, Point, noise_floor
 
 # From a gap this small, the last step's system is close enough to be used once more.
 _REUSE_BELOW = 7e-4
+# A gap this large shows a step that has flattened a real direction, from which recovery is slow.
+_LOST_ABOVE = 1e4
 
 
 class _Frame:
@@ -69,6 +71,8 @@ def projected_newton(point: Point, start_weight: float, tick: Tick) -> Iterator[
     last: tuple[_Frame, Array, Array] | None = None
     while True:
         yield (iterate := Iterate(point, weight.value, point.lower_bound(weight.value)))
+        if iterate.gap > _LOST_ABOVE:
+            return
         # Newton's own error is about the square of the gap.
         gap = max(abs(iterate.gap), tolerance)
         accuracy = min(0.05, max(0.1 * gap, 0.1 * tolerance / gap))
