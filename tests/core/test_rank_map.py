@@ -33,6 +33,11 @@ def test_the_plateau_is_at_the_customary_rank(name, rank):
     assert rank_curve(frisch.example(name)).plateau.rank == rank
 
 
+def test_a_samples_matrix_with_no_size_is_not_taken_as_exact():
+    result = frisch.robust(frisch.example("harman24").covariance)
+    assert result.rank == 4 and result.notes[0].remedy.action == "set_n_samples"
+
+
 def test_the_chosen_grid_holds_the_plateau_and_outlines_it():
     result = frisch.rank_map(frisch.example("harman8"))
     plateau, row = result.plateau, result.ranks[list(result.lams).index(10)]

@@ -6,7 +6,7 @@ from typing import Annotated, Any, ClassVar
 
 import numpy as np
 
-from frisch.arrays import Array
+from frisch.arrays import Array, frozen
 from frisch.bootstrap import Bootstrap, Draws, resampling_words
 from frisch.bootstrap import bootstrap as resample
 from frisch.dataset import Dataset, Variable
@@ -195,7 +195,7 @@ def coefficient_bounds(
         reliability=common,
         reliabilities=(1 - allowed[1:]).clip(0),
         least_squares=least_squares,
-        total_least_squares=Regression(total, _intercept(data, order, total)),
+        total_least_squares=Regression(frozen(total), _intercept(data, order, total)),
         corrected=corrected,
         elementary=regressions.elementary(correlation) * units,
         path=path,
@@ -251,9 +251,9 @@ def _corrected(data: Dataset, assumptions: Assumptions, noise: Array, units: Arr
     errors = None
     if data.n_samples is not None and data.n_samples > data.n_variables:
         proportional = np.isnan(assumptions.variances[1:])
-        errors = regressions.standard_errors(correlation, noise, proportional, data.n_samples) * units
+        errors = frozen(regressions.standard_errors(correlation, noise, proportional, data.n_samples) * units)
     intercept = _intercept(data, assumptions.order, standardized * units)
-    return Regression(standardized * units, intercept, errors, float(standardized @ correlation[1:, 0]))
+    return Regression(frozen(standardized * units), intercept, errors, float(standardized @ correlation[1:, 0]))
 
 
 def _with_intervals(
@@ -272,7 +272,7 @@ def _with_intervals(
         return noise
 
     def intervals(found: Draws) -> CoefficientIntervals:
-        low, high = found.interval()
+        low, high = map(frozen, found.interval())
         return CoefficientIntervals(low[0], high[1], low[2], high[3], len(found))
 
     def live(found: Draws) -> Sequence[Chart]:

@@ -75,7 +75,11 @@ def _limits_sentence(result: "CoefficientBounds") -> str:
     signs = _signs_of(result, result.signs != 0)
     text = f"{condition}, the coefficients{where} have finite limits, which settle {signs}"
     needed = result.sign_reliabilities.max()
-    return f"{text}; every sign holds from {reliability_text(needed)}." if needed < 1 else f"{text}."
+    return (
+        f"{text}; every sign holds from a common reliability of {reliability_text(needed)}."
+        if needed < 1
+        else f"{text}."
+    )
 
 
 def tables(result: "CoefficientBounds") -> list[Table]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from frisch.arrays import Array
+from frisch.arrays import Array, frozen
 from frisch.dataset import Dataset
 from frisch.health import once_per_dataset
 from frisch.relations.assumptions import Assumptions
@@ -102,8 +102,8 @@ def _search(limits_at: Callable[[float], Limits], most_tries: int) -> Thresholds
     narrow(slice(None))
     finite, useful, *signs = brackets()[1].tolist()
     points = sorted(tried)
-    lower, upper = np.array([(tried[point].lower, tried[point].upper) for point in points]).transpose(1, 0, 2)
-    return Thresholds(finite, useful, np.array(signs), np.array(points), lower, upper)
+    lower, upper = frozen(np.array([(tried[point].lower, tried[point].upper) for point in points]).transpose(1, 0, 2))
+    return Thresholds(finite, useful, frozen(np.array(signs)), frozen(np.array(points)), lower, upper)
 
 
 def _middle(low: float, high: float) -> float:

@@ -6,7 +6,7 @@ from itertools import groupby
 
 import numpy as np
 
-from frisch.arrays import Array
+from frisch.arrays import Array, frozen
 from frisch.dataset import Dataset
 from frisch.health import once_per_dataset
 from frisch.report.charts import Axis, Band, Chart, Layer, Line, Rule
@@ -119,8 +119,10 @@ class RankCurveStep(Step):
 
 def curve_through(surroundings: Surroundings, lam: float, ranks: Mapping[float, int], converged: bool) -> RankCurve:
     epss, truth = sorted(eps for eps in ranks if eps > 0), surroundings.data.truth
-    found = np.array([ranks[eps] for eps in epss], int)
-    return RankCurve(lam, np.array(epss), found, surroundings.sampling_error, converged, truth.rank if truth else None)
+    found = frozen(np.array([ranks[eps] for eps in epss], int))
+    return RankCurve(
+        lam, frozen(np.array(epss)), found, surroundings.sampling_error, converged, truth.rank if truth else None
+    )
 
 
 @once_per_dataset

@@ -7,7 +7,8 @@ import numpy as np
 
 import frisch
 from frisch.arrays import Array, squared_norms
-from frisch.bootstrap import resamples
+from frisch.bootstrap import SET_SAMPLE_SIZE, resamples
+from frisch.counting.rule import choice
 from frisch.dataset import Dataset
 from frisch.errors import InputError
 from frisch.health import eigenvalues, rounding_level
@@ -68,6 +69,13 @@ class Surroundings:
         return robust_program(self.root, lam, eps, penalty)
 
     @cached_property
+    def n_samples(self) -> int | None:
+        """The data's, or the size that the Overview supposes for a matrix that looks like a sample's."""
+        if self.data.n_samples is None and (chosen := choice(self.data)).supposed:
+            return int(chosen.effective_rows)
+        return self.data.n_samples
+
+    @cached_property
     def sampling_error(self) -> float | None:
         """The typical squared distance of a Gaussian sample's covariance from its population's, over the trace.
 
@@ -75,7 +83,7 @@ class Surroundings:
         drawn toward their mean until their variance is unbiased.
         """
         data, n = self.data, self.data.n_variables
-        if data.n_samples is None:
+        if self.n_samples is None:
             return None
         values = np.zeros(n)
         if self.scale == "correlation":
@@ -83,9 +91,9 @@ class Surroundings:
         else:
             values[: self.root.shape[1]] = np.linalg.svd(self.root, compute_uv=False) ** 2
         values /= values.mean()
-        kept = np.sqrt(max(0.0, 1 - n / (data.n_samples - 1) / max(values.var(), 1e-12)))
+        kept = np.sqrt(max(0.0, 1 - n / (self.n_samples - 1) / max(values.var(), 1e-12)))
         values = kept * values + (1 - kept)
-        white = Dataset(names=data.names, matrix=np.eye(n, dtype=self.root.dtype), n_samples=data.n_samples)
+        white = Dataset(names=data.names, matrix=np.eye(n, dtype=self.root.dtype), n_samples=self.n_samples)
         distances = []
         for sample in resamples(white, int(np.clip(3000 / n**2, 1, 100))):
             product = np.linalg.eigvalsh(sample.covariance * np.outer(values, values))
@@ -93,12 +101,15 @@ class Surroundings:
         return max(float(np.mean(distances)), LEAST_EPS)
 
     def notes(self) -> tuple[Note, ...]:
-        shares = self.units**2 / (self.units**2).sum()
-        if len(shares) < 3 or shares.max() < 0.9:
-            return ()
-        owner = self.data.names[int(shares.argmax())]
-        text = f"In the data's own units {owner} holds {shares.max():.1%} of the variance, so the others hardly count."
-        return (Note(text, STANDARDISE),)
+        notes, shares = [], self.units**2 / (self.units**2).sum()
+        if len(shares) > 2 and shares.max() >= 0.9:
+            owner, share = self.data.names[int(shares.argmax())], shares.max()
+            text = f"In the data's own units {owner} holds {share:.1%} of the variance, so the others hardly count."
+            notes.append(Note(text, STANDARDISE))
+        if self.n_samples != self.data.n_samples:
+            text = f"This looks like a sample of unknown size, so the sampling error supposes {self.n_samples} rows."
+            notes.append(Note(text, SET_SAMPLE_SIZE))
+        return tuple(notes)
 
     def _exact(self, lam: float, engine: str, on_progress: Callable[[Progress], None]) -> Solution:
         """With no room to move, the problem is the min-max estimator's."""
