@@ -193,7 +193,9 @@ class PathFollower:
         self.multiplier, self._work = moved, self.multiplier
         slack = self._slack
         self.loads = slack.diagonal(moved)
-        self.overlap = abs(float(row_products(moved, slack.constant).sum() - self.loads @ self.shares))
+        # The overlap is a difference of two large numbers, so it is never known to be less than their rounding error.
+        taken = float(self.loads @ self.shares)
+        self.overlap = abs(float(row_products(moved, slack.constant).sum()) - taken) + EPS * abs(taken)
         self.shortfall = self.form.shortfall(self.shares, self.loads, self.overlap)
         self.gap = self.shortfall / self.form.size(self.shares)
         return float(length * retreat)
