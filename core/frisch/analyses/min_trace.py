@@ -14,7 +14,7 @@ from frisch.notes import Remedy
 from frisch.options import Engine, Problem, Scale, Weights
 from frisch.problems import TO_FRISCH, negative_noise_notes, require_inverse
 from frisch.report.tables import Table
-from frisch.results import PAPER, OnStep, Step, analysis, ignore_step
+from frisch.results import OnStep, Step, analysis, ignore_step
 from frisch.solved import SolvedDecomposition, live_splits, relative_weights, solver_words, without_room
 from frisch.solvers.interior_point import TOLERANCE, Solution, maximize_noise
 from frisch.solvers.optimality import OptimalityCertificate, check_minimum_trace
@@ -23,7 +23,7 @@ from frisch.wording import count, listing
 
 # Noise of any sign grows as the root of the ratio of the weights, and past this it swamps the data's digits.
 _WIDEST_RATIO = 1e16
-_MATRICES = 18
+_MATRICES = 22
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -31,10 +31,6 @@ class MinimumTrace(SolvedDecomposition):
     """`objective` is the weighted trace of the signal on the scale solved. In the dual problem it is that of E - P."""
 
     title: ClassVar[str] = "Minimum-trace decomposition"
-    references: ClassVar[tuple[str, ...]] = (
-        PAPER,
-        "Shapiro (1982). Weighted minimum trace factor analysis. Psychometrika 47, 243-264.",
-    )
 
     certificate: OptimalityCertificate
 
