@@ -166,5 +166,15 @@ def test_polychoric_data_give_ordinal_alpha(survey):
     data = frisch.polychoric(survey.select(NAMES[0::3]))
     result = reliability(data, bootstrap=40)
     assert result.alpha == pytest.approx(5 / 4 * (1 - 5 / data.correlation.sum()))
+    assert "variables behind" in result.verdict()
     low, high = result.scales[0].alpha_interval
     assert result.alpha - 0.07 < low < result.alpha < high < result.alpha + 0.07
+
+
+def test_the_coefficients_are_shown_before_items_are_dropped(survey):
+    steps = []
+    result = reliability(survey, bootstrap=0, on_step=steps.append)
+    first = next(step for step in steps if step.verdict())
+    assert first.verdict() == result.verdict()
+    assert np.isnan(first.scales[0].glb_if_dropped).all()
+    assert all([first.tables(), first.charts()])

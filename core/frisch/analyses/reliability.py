@@ -20,7 +20,7 @@ from frisch.report.charts import Chart
 from frisch.report.tables import Table
 from frisch.results import PAPER, OnStep, Result, Step, analysis, ignore_step
 from frisch.scales import display, words
-from frisch.scales.assessment import ScaleReliability, assess, scale_scores
+from frisch.scales.assessment import ScaleReliability, assess, completed, scale_scores
 from frisch.scales.keys import PROPOSED, Scale, given_scales, proposed_scales, scale_of
 from frisch.scales.sampling import Sampling, draws_for, sampling_error
 from frisch.wording import listing
@@ -114,7 +114,7 @@ class Reliability(Result):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class ReliabilityStep(Step):
-    """The coefficients are all known, and the bootstrap has got as far as `so_far` with the scale at `position`."""
+    """The coefficients are all known, and any bootstrap has got as far as `so_far` with the scale at `position`."""
 
     data: Dataset
     scales: tuple[ScaleReliability, ...]
@@ -162,7 +162,7 @@ def reliability(
         remarks.append(Note(lack))
     tables, found = [], []
     for k, scale in enumerate(chosen):
-        step = Step(stage=f"{scale.name}: dropping each item in turn", fraction=k / len(chosen))
+        step = Step(stage=f"{scale.name}: finding the coefficients", fraction=k / len(chosen))
         tables.append(table := data.select(scale.items))
         require_memory(table.n_variables, 3 if is_wide(table) else 22)
         require_valid(table)
@@ -182,6 +182,11 @@ def reliability(
             )
         )
 
+    report(0, Step(stage="dropping each item in turn"), lambda: None)
+    for k, table in enumerate(tables):
+        step = Step(stage=f"{chosen[k].name}: dropping each item in turn", fraction=k / len(chosen))
+        with threads_for(table.n_variables):
+            found[k] = completed(found[k], table, repeating(step, on_step))
     notes = [*words.notes(tables, found, listed=scales is not None, automatic=bootstrap is None), *remarks]
     known = _known_samplings(data)
     for k, (scale, table) in enumerate(zip(chosen, tables, strict=True)):

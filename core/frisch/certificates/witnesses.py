@@ -5,12 +5,13 @@ certificate that is `as_given` rests on an exact zero or equality as well, so it
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
 
-from frisch.arrays import EPS, Array, frozen
+from frisch.arrays import EPS, Array
+from frisch.read_only import ReadOnly
 
 TOLERANCE = 1e-9
 Problem = Literal["frisch", "shapiro", "dual"]
@@ -23,17 +24,12 @@ def rounding(matrix: Array) -> float:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Certificate:
+class Certificate(ReadOnly):
     """The claim that the minimum rank is at least `bound`. The other fields of a subclass are the witness."""
 
     name: str
     bound: int
     as_given: bool = False
-
-    def __post_init__(self) -> None:
-        for entry in fields(self):
-            if isinstance(value := getattr(self, entry.name), np.ndarray):
-                object.__setattr__(self, entry.name, frozen(value))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from frisch.arrays import Array, frozen
+from frisch.arrays import Array
 from frisch.decomposition import Decomposition
+from frisch.read_only import ReadOnly
 
 
 @dataclass(frozen=True, eq=False)
-class ErrorModel:
+class ErrorModel(ReadOnly):
     """The error in row t of variable i has the variance `fixed[i] + growing[i] * |scores[t]|^2`, when standardised.
 
     `multiple` turns its root into the half-width of a 95% band, or for complex data the radius of a 95% disc.
@@ -38,7 +39,7 @@ def error_model(decomposition: Decomposition, noise: Array, n_samples: int | Non
     conditional = np.einsum("ik,ik->i", loadings @ unknown, loadings.conj()).real.clip(0)
     if n_samples is None:
         multiple = float(np.sqrt(2 * gammaincinv(parts / 2, 0.95) / parts))
-        return ErrorModel(frozen(conditional), frozen(0 * noise), frozen(noise), multiple)
+        return ErrorModel(conditional, 0 * noise, noise, multiple)
     freedom = max(n_samples - 1 - decomposition.rank, 1)
     correction = (n_samples - 1) / freedom
     own_gain = np.einsum("ik,ki->i", loadings, weights).real
@@ -47,4 +48,4 @@ def error_model(decomposition: Decomposition, noise: Array, n_samples: int | Non
     per_row = noise * correction / n_samples
     fixed = conditional * correction + per_row + 4 / parts * own_gain.clip(0) * unexplained / freedom
     multiple = float(np.sqrt(fdtri(parts, parts * freedom, 0.95)))
-    return ErrorModel(frozen(fixed), frozen(per_row), frozen(noise * correction), multiple)
+    return ErrorModel(fixed, per_row, noise * correction, multiple)

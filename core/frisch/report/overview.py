@@ -130,8 +130,8 @@ def notes(result: "Overview") -> tuple[Note, ...]:
         found.append(Note("A maximum-likelihood fit stopped before it converged."))
     if names := result.left_out:
         text = (
-            f"{listing(names)} can be computed from the other variables, as a total or a copy can. That would pass "
-            f"for extra factors, so the count was made without {'it' if len(names) == 1 else 'them'}."
+            f"{listing(names)} can be computed from the other variables, or very nearly, as a total or a copy can. "
+            f"That would pass for extra factors, so the count was made without {'it' if len(names) == 1 else 'them'}."
         )
         found.append(Note(text, Remedy(f"Leave out {listing(names, 3)}", "untick", {"variables": list(names)})))
     if disagreement := _disagreement(result):

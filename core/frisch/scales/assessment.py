@@ -4,11 +4,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from frisch.arrays import Array, frozen
+from frisch.arrays import Array
 from frisch.counting.rule import choice
 from frisch.counting.sequence import MAJOR_SIZE
 from frisch.dataset import Dataset
 from frisch.errors import InputError
+from frisch.read_only import ReadOnly
 from frisch.results import OnStep
 from frisch.scales.coefficients import coefficients, sum_weights
 from frisch.scales.keys import Scale, oriented
@@ -23,7 +24,7 @@ Interval = tuple[float, float]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class ScaleReliability(Scale):
+class ScaleReliability(Scale, ReadOnly):
     """Arrays have an entry for each item, as keyed. What cannot be computed is NaN, and what was not asked for is None.
 
     `factors` is the number of major factors among the items, and `weights` are those of the standardised items in the
@@ -38,7 +39,7 @@ class ScaleReliability(Scale):
     alpha_interval: Interval | None = None
     omega_interval: Interval | None = None
     draws: int = 0
-    factors: int
+    factors: int = 0
     weights: Array
     loadings: Array
     item_rest_correlations: Array
@@ -63,7 +64,7 @@ class ScaleReliability(Scale):
 
 
 def assess(scale: Scale, items: Dataset, on_step: OnStep) -> ScaleReliability:
-    """`items` holds the scale's items only."""
+    """All that is quick to find. `items` holds the scale's items only."""
     weights = sum_weights(items, scale.keys)
     found = coefficients(items, weights, on_step)
     n, squares = items.n_variables, weights**2
@@ -74,8 +75,6 @@ def assess(scale: Scale, items: Dataset, on_step: OnStep) -> ScaleReliability:
     dropped = np.full((3, n), np.nan)
     if n > 2:
         dropped[1] = (n - 1) / (n - 2) * (1 - (squares.sum() - squares) / rest)
-    if 2 < n <= DROPPED_UP_TO:
-        dropped = np.array([_without(items, weights, i, on_step) for i in range(n)]).T
     loadings = oriented(found.loadings * scale.keys)
     least = max(_LEAST_LOADING, 2 / np.sqrt(items.n_samples or np.inf))
     return ScaleReliability(
@@ -85,16 +84,24 @@ def assess(scale: Scale, items: Dataset, on_step: OnStep) -> ScaleReliability:
         glb=found.glb,
         alpha=found.alpha,
         omega=found.omega,
-        factors=_major_factors(items, on_step),
-        weights=frozen(weights),
-        loadings=frozen(loadings),
-        item_rest_correlations=frozen(with_rest),
-        glb_if_dropped=frozen(dropped[0]),
-        alpha_if_dropped=frozen(dropped[1]),
-        omega_if_dropped=frozen(dropped[2]),
+        weights=weights,
+        loadings=loadings,
+        item_rest_correlations=with_rest,
+        glb_if_dropped=dropped[0],
+        alpha_if_dropped=dropped[1],
+        omega_if_dropped=dropped[2],
         looks_reversed=tuple(scale.items[i] for i in np.flatnonzero(loadings < -least)),
         converged=found.converged,
     )
+
+
+def completed(scale: ScaleReliability, items: Dataset, on_step: OnStep) -> ScaleReliability:
+    """With the count of factors, and the coefficients without each item."""
+    scale = replace(scale, factors=_major_factors(items, on_step))
+    if not 2 < items.n_variables <= DROPPED_UP_TO:
+        return scale
+    glb, alpha, omega = np.array([_without(items, scale.weights, i, on_step) for i in range(items.n_variables)]).T
+    return replace(scale, glb_if_dropped=glb, alpha_if_dropped=alpha, omega_if_dropped=omega)
 
 
 def _major_factors(items: Dataset, on_step: OnStep) -> int:

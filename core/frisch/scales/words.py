@@ -38,7 +38,7 @@ def verdict(data: Dataset, scales: Sequence[ScaleReliability], proposed: bool) -
 
 
 def _one_scale(data: Dataset, scale: ScaleReliability) -> str:
-    total = f"the total of {len(scale.items):,} items"
+    total = f"the total of {'the continuous variables behind ' * is_polychoric(data)}{len(scale.items):,} items"
     others = f"alpha is {scale.alpha:.2f}" + f" and omega {scale.omega:.2f}" * (scale.omega == scale.omega)
     if data.n_samples is not None and data.n_samples <= len(scale.items):
         return f"For {total}, {others}. With so few rows the greatest lower bound is always 1, and says nothing."
@@ -82,6 +82,11 @@ def notes(
     """`tables` holds each scale's items. `listed` says that the scales came by the option `scales`."""
     if stalled := [scale.name for scale in scales if not scale.converged]:
         yield Note(f"A solver stopped before it converged for {listing(stalled)}.")
+    if is_polychoric(tables[0]):
+        yield Note(
+            "With polychoric correlations, these are the reliabilities of totals of the continuous variables taken to "
+            "lie behind the answers. A total of the answers themselves is usually less reliable."
+        )
     for scale in scales:
         if scale.looks_reversed:
             yield _reversed_note(scale, scales, listed)

@@ -118,7 +118,7 @@ def _first_guess(matrix: Array, rank: int, variances: Array) -> Array:
     """Joreskog's start where an inverse is to be had cheaply. Otherwise the first step is principal components."""
     n = len(matrix)
     # A factor behind one variable alone would fit unrelated variables too, and flatter them.
-    if rank and matrix.shape[1] == n < min(_KRYLOV_FROM, np.count_nonzero(matrix)):
+    if rank and matrix.shape[1] == n < min(_KRYLOV_FROM, int(np.count_nonzero(matrix))):
         values, vectors = np.linalg.eigh(matrix)
         if values[0] > 1e-12 * values[-1]:
             return np.asarray((1 - rank / n / 2) / (np.abs(vectors) ** 2 @ (1 / values)))

@@ -12,6 +12,7 @@ from typing import Literal
 import numpy as np
 
 from frisch.arrays import Array, column_signs, frozen, squared_norms
+from frisch.read_only import ReadOnly
 from frisch.results import OnStep, Step, ignore_step
 
 Rotation = Literal["varimax", "oblimin", "promax"]
@@ -24,16 +25,12 @@ _STEP = Step(stage="Rotating the factors")
 
 
 @dataclass(frozen=True, eq=False)
-class Rotated:
+class Rotated(ReadOnly):
     """`directions` is T: scores on the rotated factors are T' times those on the factors given."""
 
     pattern: Array
     directions: Array
     converged: bool
-
-    def __post_init__(self) -> None:
-        for name in "pattern", "directions":
-            object.__setattr__(self, name, frozen(getattr(self, name)))
 
     @property
     def correlations(self) -> Array:
