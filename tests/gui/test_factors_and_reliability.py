@@ -42,6 +42,7 @@ def test_complex_data_show_without_a_rotation(driver):
 
 def test_polychoric_correlations_reach_the_factors(driver, survey):
     plain = driver.load(survey, "factors").result
+    driver.click("1 note")
     driver.click("Use polychoric")
     latent = driver.settle().result
     assert latent.communalities.sum() > 1.05 * plain.communalities.sum()
