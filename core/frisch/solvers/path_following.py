@@ -58,7 +58,7 @@ class PathFollower:
         self.uses_single = single and len(constant) >= _SINGLE_FROM
         short = np.dtype(np.complex64 if np.iscomplexobj(constant) else np.float32)
         self._single_space = np.empty((6 * self.uses_single, *constant.shape), short)
-        self._single_to = max(_SINGLE_MARGIN * form.slack.rounding * float(np.finfo(short).eps) / EPS, 0.01)
+        self._single_to = max(_SINGLE_MARGIN * form.slack.rounding * float(np.finfo(np.float32).eps) / EPS, 0.01)
         if self.uses_single and self._single_to < 0.5 and type(form.slack) is Slack:
             self._work_in(replace(form.slack, constant=constant.astype(short)), self._single_space)
         else:
