@@ -11,14 +11,15 @@ from frisch.report.palette import DARK, LIGHT, Palette
 Theme = Literal["system", "light", "dark"]
 Role = QPalette.ColorRole
 
+# Fusion outlines a tick box in a shade of Window, so in the dark it shows only if Base is the lighter of the two.
 _COLORS = {
-    Role.Window: ("#f1f3f5", "#25282d"),
-    Role.Base: ("#ffffff", "#1b1d21"),
-    Role.AlternateBase: ("#f5f7f9", "#23262b"),
-    Role.Button: ("#f8f9fa", "#34383f"),
+    Role.Window: ("#f1f3f5", "#1c1e22"),
+    Role.Base: ("#ffffff", "#2d3138"),
+    Role.AlternateBase: ("#f5f7f9", "#343840"),
+    Role.Button: ("#f8f9fa", "#30343b"),
     Role.Light: ("#ffffff", "#454a52"),
     Role.Midlight: ("#e6e9ed", "#33373d"),
-    Role.Mid: ("#cdd2d8", "#474c55"),
+    Role.Mid: ("#cdd2d8", "#4f555e"),
     Role.Dark: ("#9aa1aa", "#15171a"),
     Role.WindowText: ("#1c2126", "#e6e8eb"),
     Role.Text: ("#1c2126", "#e6e8eb"),

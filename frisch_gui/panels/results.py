@@ -56,7 +56,7 @@ class ResultsView(QWidget):
         for notes in (self.notes, self.error):
             notes.remedy_chosen.connect(self.remedy_chosen)
         self.charts, self.table = ChartGrid(), TableView()
-        self.tabs = QTabBar(expanding=False, documentMode=True, autoHide=True)
+        self.tabs = QTabBar(expanding=False, autoHide=True)
         self.tabs.setAccessibleName("Charts and tables")
         self.tabs.tabBarClicked.connect(lambda index: setattr(self, "_wanted", self.tabs.tabText(index)))
         self.tabs.currentChanged.connect(self._show_tab)

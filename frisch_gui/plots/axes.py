@@ -9,6 +9,7 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter
 
 from frisch.report.charts import Axis
+from frisch.report.geometry import Range
 
 Align = Qt.AlignmentFlag
 
@@ -26,15 +27,18 @@ class ChartAxis(pg.AxisItem):  # type: ignore[misc]
         self.setStyle(tickFont=font, maxTickLevel=0, hideOverlappingLabels=10)
         self.label.setFont(font)
 
-    def show_axis(self, axis: Axis, length: float, depth: float) -> None:
-        """The chart is `length` pixels along this axis and `depth` across it."""
+    def show_axis(self, axis: Axis, view: Range, length: float, depth: float) -> None:
+        """The chart shows `view`, and is `length` pixels along this axis and `depth` across it."""
         if axis.label != self._axis.label:
             self.setLabel(html.escape(axis.label))
             self.resizeEvent()
         self._axis, self.picture = axis, None
         self.setVisible(not axis.hidden)
         line = self._metrics.height()
-        room = line + 3 if self._horizontal else 4.6 * self._metrics.horizontalAdvance("0") + 10
+        room = line + 3
+        if not self._horizontal:
+            texts = [text for _, ticks in self.tickValues(*view, length) for text in self.tickStrings(ticks, 1, 1)]
+            room = max(map(self._metrics.horizontalAdvance, ["0.00", *texts])) + 12
         if axis.names:
             widest = self._metrics.horizontalAdvance(max(axis.names, key=len)) * 1.1 + 2
             self._slanted = self._horizontal and widest + 6 > length * 0.75 / len(axis.names)

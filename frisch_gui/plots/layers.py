@@ -72,7 +72,9 @@ def _span_items(
     if isinstance(layer, Bars):
         half = layer.width / 2 if len(positions) <= MOST_MARKERS or layer.width < 0.7 else 0.5
         (x0, y0), (x1, y1) = oriented(positions - half, first), oriented(positions + half, last)
-        yield pg.BarGraphItem(x0=x0, x1=x1, y0=y0, y1=y1, brush=color, pen=pg.mkPen(None))
+        # A bar that is thinner than a pixel, and stands alone, would vanish without an outline.
+        outlined = len(positions) > MOST_MARKERS and half < 0.5
+        yield pg.BarGraphItem(x0=x0, x1=x1, y0=y0, y1=y1, brush=color, pen=pg.mkPen(color if outlined else None))
     elif isinstance(layer, Band):
         color.setAlpha(60)
         band = _path_item(pg.arrayToQPath(np.r_[positions, positions[::-1]], np.r_[first, last[::-1]]), pg.mkPen(None))
@@ -142,6 +144,8 @@ class _Cells(pg.GraphicsObject):  # type: ignore[misc]
     def __init__(self, cells: Cells, palette: Palette, font: QFont) -> None:
         super().__init__()
         self._cells, self._font, self._table = cells, font, _color_table(palette.stops(cells))
+        self._drawn: object = None
+        self._levels: Array = np.empty(0)
 
     def boundingRect(self) -> QRectF:
         rows, columns = self._cells.values.shape
@@ -153,20 +157,26 @@ class _Cells(pg.GraphicsObject):  # type: ignore[misc]
         block = self._cells.values[top : math.ceil(view.bottom() + 0.5), left : math.ceil(view.right() + 0.5)]
         if not block.size:
             return
-        # One stride for rows and columns keeps the diagonal of a square matrix in the picture.
-        down, across = (math.ceil(size / MOST_CELLS_ACROSS) for size in block.shape)
-        if self._cells.values.shape[0] == self._cells.values.shape[1]:
-            down = across = max(down, across)
-            sample = block[-top % down :: down, -left % down :: down] if min(block.shape) > down else block
-        else:
-            sample = block[::down, ::across]
-        low, high = self._cells.levels
-        levels = np.nan_to_num(((sample - low) / (high - low) * 254 + 0.5).clip(0, 254), nan=255).astype(np.uint8, "C")
+        if self._drawn != (top, left, block.shape):
+            self._drawn, self._levels = (top, left, block.shape), self._color_levels(block, top, left)
+        levels = self._levels
         image = QImage(levels.data, levels.shape[1], levels.shape[0], levels.shape[1], QImage.Format.Format_Indexed8)
         image.setColorTable(self._table)
         painter.drawImage(QRectF(left - 0.5, top - 0.5, block.shape[1], block.shape[0]), image)
         if block.size <= 400:
             self._write_values(painter, block, levels, top, left)
+
+    def _color_levels(self, block: Array, top: int, left: int) -> Array:
+        down, across = (math.ceil(size / MOST_CELLS_ACROSS) for size in block.shape)
+        sample = block[::down, ::across]
+        # One stride for rows and columns keeps the diagonal of a square matrix in the picture.
+        if self._cells.values.shape[0] == self._cells.values.shape[1] and min(block.shape) > (
+            both := max(down, across)
+        ):
+            sample = block[-top % both :: both, -left % both :: both]
+        low, high = self._cells.levels
+        levels = ((sample - low) / (high - low) * 254 + 0.5).clip(0, 254)
+        return np.where(np.isnan(levels), 255, levels).astype(np.uint8, "C")
 
     def _write_values(self, painter: QPainter, block: Array, levels: Array, top: int, left: int) -> None:
         transform, metrics = painter.transform(), QFontMetricsF(self._font)

@@ -66,6 +66,7 @@ class ChartView(QWidget):
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
         self.chart: Chart | None = None
+        self._view = (0.0, 1.0), (0.0, 1.0)
         self._font = scaled_font(self.font(), 0.88)
         self._title = ElidedLabel()
         self._title.setFont(scaled_font(self.font(), 1, bold=True))
@@ -95,7 +96,7 @@ class ChartView(QWidget):
         self._recolor()
 
     def show_chart(self, chart: Chart) -> None:
-        self.chart = chart
+        self.chart, self._view = chart, ranges(chart)
         self._title.setText(chart.title)
         self._title.setToolTip(tooltip(chart.title))
         self._caption.setText(chart.caption)
@@ -108,8 +109,8 @@ class ChartView(QWidget):
         self._fit_axes()
         for item in self._items:
             self.box.removeItem(item)
-        view, palette = ranges(chart), chart_palette(self)
-        self.box.setRange(xRange=view[0], yRange=view[1], padding=0)
+        view, palette = self._view, chart_palette(self)
+        self.reset_zoom()
         self._items = [item for layer in chart.layers for item in items(layer, chart, view, palette, self._font)]
         for item in self._items:
             self.box.addItem(item, ignoreBounds=True)
@@ -120,9 +121,7 @@ class ChartView(QWidget):
         return self._title.sizeHint().height() + self._legend.height() + caption + 6
 
     def reset_zoom(self) -> None:
-        if self.chart:
-            x, y = ranges(self.chart)
-            self.box.setRange(xRange=x, yRange=y, padding=0)
+        self.box.setRange(xRange=self._view[0], yRange=self._view[1], padding=0)
 
     def text_at(self, position: QPoint) -> str:
         """The values under a point of this widget."""
@@ -154,8 +153,8 @@ class ChartView(QWidget):
     def _fit_axes(self) -> None:
         if self.chart:
             width, height = self.width(), self.height()
-            self._axes[0].show_axis(self.chart.x, width, height)
-            self._axes[1].show_axis(self.chart.y, height, width)
+            self._axes[0].show_axis(self.chart.x, self._view[0], width, height)
+            self._axes[1].show_axis(self.chart.y, self._view[1], height, width)
 
     def _recolor(self) -> None:
         self.canvas.setBackground(self.palette().base().color())

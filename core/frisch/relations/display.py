@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from frisch.analyses.coefficient_bounds import CoefficientBounds
 
 _MOST_PATHS = 6
-_MOST_ELEMENTARY = 40
+_MOST_CHARTED = 30
 
 
 def reliability_text(reliability: float) -> str:
@@ -149,34 +149,49 @@ def charts(result: "CoefficientBounds") -> list[Chart]:
     wide = (result.intervals.lower, result.intervals.upper) if result.intervals else None
     made = [limits_chart(result, wide)]
     if result.is_common.any() and np.isfinite(result.least_reliability):
-        sizes = np.abs(result.least_squares.coefficients / result.units)
-        made += [_signs_chart(result), *(_path_chart(result, k) for k in np.sort(np.argsort(-sizes)[:_MOST_PATHS]))]
+        made += [_signs_chart(result), *(_path_chart(result, k) for k in _largest(result, _MOST_PATHS))]
     return made
+
+
+def _largest(result: "CoefficientBounds", most: int) -> Array:
+    """The regressors with the largest standardised coefficients, in their own order."""
+    return np.sort(np.argsort(-np.abs(result.least_squares.coefficients / result.units))[:most])
+
+
+def _cut_caption(result: "CoefficientBounds") -> str:
+    total = len(result.regressors)
+    return f"The {_MOST_CHARTED} largest of {total:,} coefficients. The tables have all." * (total > _MOST_CHARTED)
 
 
 def limits_chart(result: "CoefficientBounds", wide: tuple[Array, Array] | None) -> Chart:
     """`wide` holds the limits with sampling error added."""
-    units, rows = result.units, np.arange(len(result.regressors))
-    lower, upper, fit = result.lower / units, result.upper / units, result.least_squares.coefficients / units
+    shown = _largest(result, _MOST_CHARTED)
+    rows = np.arange(len(shown))
+
+    def standardised(coefficients: Array) -> Array:
+        return np.asarray(coefficients[..., shown] / result.units[shown])
+
+    lower, upper, fit = map(standardised, (result.lower, result.upper, result.least_squares.coefficients))
     layers: list[Layer] = [Rule(x=0, color="muted")]
-    if len(rows) <= _MOST_ELEMENTARY:
-        others = (result.elementary[1:] / units).ravel()
+    if len(shown) == len(result.regressors):
+        others = standardised(result.elementary[1:]).ravel()
         layers.append(Points(others, np.tile(rows, len(rows)) - 0.24, "cross", 5, label="elementary", color="muted"))
     if wide:
-        layers.append(
-            Intervals(rows + 0.24, wide[0] / units, wide[1] / units, True, label="95% interval", color="other")
-        )
+        low, high = map(standardised, wide)
+        layers.append(Intervals(rows + 0.24, low, high, True, label="95% interval", color="other"))
     layers.append(Intervals(rows, lower, upper, True, label="limits"))
-    total = result.total_least_squares.coefficients / units
+    total = standardised(result.total_least_squares.coefficients)
     layers.append(Points(total, rows - 0.24, "triangle", label="total least squares", color="truth"))
     if result.corrected:
-        layers.append(Points(result.corrected.coefficients / units, rows, "diamond", label="corrected", color="noise"))
+        corrected = standardised(result.corrected.coefficients)
+        layers.append(Points(corrected, rows, "diamond", label="corrected", color="noise"))
     layers.append(Points(fit, rows, label="least squares", color="data"))
     # The axis stays still while the limits close, and a far-off regression does not squeeze them.
     ends = np.abs(np.r_[lower, upper])
     size = 1.1 * max(2.5 * np.abs(fit).max(), ends[np.isfinite(ends)].max(initial=0), 0.1)
-    axes = Axis("Standardised coefficient", limits=(-size, size)), Axis(names=result.regressors)
-    return Chart("limits", f"Limits on the coefficients for {result.response}", *axes, layers)
+    axes = Axis("Standardised coefficient", limits=(-size, size)), Axis(names=[result.regressors[k] for k in shown])
+    title = f"Limits on the coefficients for {result.response}"
+    return Chart("limits", title, *axes, layers, caption=_cut_caption(result))
 
 
 def _reliability_axis(result: "CoefficientBounds", label: str) -> Axis:
@@ -184,8 +199,9 @@ def _reliability_axis(result: "CoefficientBounds", label: str) -> Axis:
 
 
 def _signs_chart(result: "CoefficientBounds") -> Chart:
-    rows, start = np.arange(len(result.regressors)), result.least_shown_reliability
-    needed = np.nan_to_num(result.sign_reliabilities, nan=1).clip(start)
+    shown, texts = _largest(result, _MOST_CHARTED), _needed(result)
+    rows, start = np.arange(len(shown)), result.least_shown_reliability
+    needed = np.nan_to_num(result.sign_reliabilities[shown], nan=1).clip(start)
     finite = max(result.least_reliability, start)
     layers: list[Layer] = [
         Bars(rows, finite, start, True, 0.6, label="no limits", color="muted"),
@@ -193,9 +209,9 @@ def _signs_chart(result: "CoefficientBounds") -> Chart:
         Bars(rows, 1, needed, True, 0.6, label="sign holds"),
         Rule(x=result.reliability, label="assumed", color="accent"),
     ]
-    names = [f"{name}  {least}" for name, least in zip(result.regressors, _needed(result), strict=True)]
+    names = [f"{result.regressors[k]}  {texts[k]}" for k in shown]
     axes = _reliability_axis(result, "Least common reliability of the regressors"), Axis(names=names)
-    return Chart("signs", "The reliability that keeps each sign", *axes, layers)
+    return Chart("signs", "The reliability that keeps each sign", *axes, layers, caption=_cut_caption(result))
 
 
 def _path_chart(result: "CoefficientBounds", k: int) -> Chart:
