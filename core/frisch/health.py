@@ -11,6 +11,7 @@ import numpy as np
 from frisch.arrays import EPS, Array, frozen, minus_diagonal, squared_norms
 from frisch.dataset import Dataset
 from frisch.errors import InputError
+from frisch.machine import threads_for
 from frisch.notes import Remedy
 from frisch.wording import count, listing
 
@@ -118,7 +119,10 @@ def _fault(data: Dataset) -> Health | None:
     with np.errstate(over="ignore", invalid="ignore"):
         correlation = data.correlation
     try:
-        if np.isfinite(np.linalg.cholesky(minus_diagonal(correlation, -NEGATIVE_TOLERANCE)).diagonal()).all():
+        # A woken NumPy thread spins for 0.1 s afterwards, on the core that the solver's own BLAS is about to need.
+        with threads_for(len(names) // 4):
+            factor = np.linalg.cholesky(minus_diagonal(correlation, -NEGATIVE_TOLERANCE))
+        if np.isfinite(factor.diagonal()).all():
             return None
     except np.linalg.LinAlgError:
         pass
