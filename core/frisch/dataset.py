@@ -160,7 +160,8 @@ class Dataset:
         """The position of a variable given by name or by position from 0."""
         if isinstance(variable, str) and variable in self._positions:
             return self._positions[variable]
-        if isinstance(variable, Integral) and -self.n_variables <= int(variable) < self.n_variables:
+        is_position = isinstance(variable, Integral) and not isinstance(variable, bool)
+        if is_position and -self.n_variables <= int(variable) < self.n_variables:
             return int(variable) % self.n_variables
         raise InputError(f"There is no variable {variable!r}. The variables are {listing(self.names, 12)}.")
 

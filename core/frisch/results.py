@@ -2,18 +2,16 @@
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from functools import wraps
 from typing import Any, ClassVar, Concatenate, ParamSpec, TypeVar, cast
 
-import numpy as np
-
-from frisch.arrays import frozen
 from frisch.dataset import Data, Dataset, as_dataset
 from frisch.health import is_wide, require_valid
 from frisch.machine import require_memory, threads_for
 from frisch.notes import Note, Remedy
 from frisch.options import parameters
+from frisch.read_only import ReadOnly
 from frisch.report.charts import Chart
 from frisch.report.tables import Table
 
@@ -22,13 +20,8 @@ SEE_OVERVIEW = Remedy("Open the Overview", "open", {"analysis": "choose_rank"})
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Findings:
+class Findings(ReadOnly):
     """Something to show. The window, the command line and every export use these three methods and no others."""
-
-    def __post_init__(self) -> None:
-        for entry in fields(self):
-            if isinstance(value := getattr(self, entry.name), np.ndarray):
-                object.__setattr__(self, entry.name, frozen(value))
 
     def verdict(self) -> str:
         """The answer in a sentence or two of plain words."""

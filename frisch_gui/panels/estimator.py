@@ -53,8 +53,10 @@ class DenoisePanel(Panel):
     def options(self) -> dict[str, Any]:
         """Another page's decomposition is used as that page has it set."""
         options = super().options
-        if options["source"] != "ml" and (there := self.document.project.options.get(options["source"])):
-            options["source_options"] = dict(there)
+        if options["source"] != "ml":
+            options["rank"] = None
+            if there := self.document.project.options.get(options["source"]):
+                options["source_options"] = dict(there)
         return options
 
     def is_long(self, selection: Selection) -> bool:

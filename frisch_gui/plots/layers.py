@@ -47,8 +47,8 @@ def items(layer: Layer, chart: Chart, view: tuple[Range, Range], palette: Palett
         yield from _span_items(layer, chart, view, color)
     elif isinstance(layer, Rule):
         for axis, at, angle in ((chart.x, layer.x, 90), (chart.y, layer.y, 0)):
-            if at is not None and np.isfinite(place := placed(axis, at)[0]):
-                yield pg.InfiniteLine(float(place), angle, _pen(color, 1.4, dashed=True))
+            if at is not None and np.isfinite(distance := placed(axis, at)[0]):
+                yield pg.InfiniteLine(float(distance), angle, _pen(color, 1.4, dashed=True))
     elif isinstance(layer, Polygons):
         yield _Polygons(layer.corners, color)
 

@@ -91,3 +91,9 @@ def test_starting_imports_nothing_heavy():
     heavy = "{'scipy', 'pandas', 'cvxpy', 'matplotlib', 'openpyxl'}"
     program = f"import sys, frisch.cli, frisch_gui.window; print(*{heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == ""
+
+
+def test_positions_and_bare_lists_are_understood():
+    ran = run("coefficient-bounds", "example:one-factor", "--response", "1", "--caps", "0.5,0.25", "--json")
+    expected = frisch.coefficient_bounds(frisch.example("one-factor"), "x2", caps=[0.5, 0.25])
+    assert json.loads(ran.stdout)["upper"] == list(expected.upper)

@@ -100,3 +100,8 @@ def test_a_job_too_large_for_memory_is_refused_with_the_size_that_fits(monkeypat
         machine.require_memory(5000, 10)
     with pytest.raises(InputError, match="would fit"):
         frisch.min_trace(np.eye(2000), on_step=pytest.fail)
+
+
+def test_true_and_false_are_no_positions():
+    with pytest.raises(InputError, match="no variable False"):
+        frisch.reliability(np.eye(3) + 1, reverse=[False, True, False])

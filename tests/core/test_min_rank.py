@@ -195,3 +195,14 @@ def test_fixed_points():
     moved = maximize_noise(signal, next_weights(signal, np.full(6, 1e-3)), lower=-np.inf).noise
     np.testing.assert_allclose(moved, 0, atol=1e-7)
     assert frisch.min_rank(E3).iterates[0].fixed_point
+
+
+@pytest.mark.parametrize("complex_valued", [False, True])
+def test_few_rows_of_many_variables(complex_valued):
+    data = frisch.simulate(450, 5, 30, complex_valued=complex_valued)
+    result = frisch.min_rank(data)
+    assert (result.lower, result.upper, list(result.ranks_found)) == (29, 29, ["No noise"])
+    loadings = result.decomposition.loadings
+    np.testing.assert_allclose(loadings @ loadings.conj().T, data.covariance, atol=1e-9)
+    assert result.charts()
+    assert result.tables()

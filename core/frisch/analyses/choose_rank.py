@@ -135,7 +135,7 @@ class OverviewStep(Step):
         return self.so_far.charts()
 
 
-@analysis(matrices=8, from_rows=True)
+@analysis(matrices=9, from_rows=True)
 def choose_rank(
     data: Dataset,
     *,

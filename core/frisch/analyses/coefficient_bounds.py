@@ -14,6 +14,7 @@ from frisch.errors import InputError
 from frisch.health import health
 from frisch.notes import Note, Remedy
 from frisch.options import Option, Seed
+from frisch.read_only import ReadOnly
 from frisch.relations import display, regressions
 from frisch.relations.assumptions import Assumptions
 from frisch.relations.limits import coefficient_limits
@@ -65,7 +66,7 @@ Suggest = Annotated[
 
 
 @dataclass(frozen=True, eq=False)
-class CoefficientIntervals:
+class CoefficientIntervals(ReadOnly):
     """95% bootstrap intervals: around the whole of each coefficient's range, and for the corrected regression."""
 
     lower: Array

@@ -128,7 +128,7 @@ class Equations(Result):
         return equation_text(self.solved[i], intercept, row, self.explaining, row / self.units[i], most)
 
 
-@analysis(matrices=22, from_rows=True)
+@analysis(matrices=9, from_rows=True)
 def equations(
     data: Dataset,
     decomposition: Decomposition | None = None,

@@ -173,7 +173,7 @@ class FactorFit(FittedDecomposition):
         return display.charts(self)
 
 
-@analysis(matrices=22, from_rows=True)
+@analysis(matrices=9, from_rows=True)
 def fit_rank(
     data: Dataset,
     rank: Rank = None,

@@ -19,7 +19,7 @@ from frisch.solved import SolvedDecomposition, live_splits, solver_words, withou
 from frisch.solvers.interior_point import Solution
 from frisch.wording import count
 
-_MATRICES = 24
+_MATRICES = 46
 IF_EXACT = "These limits hold only if the covariance is exact. On a sample the real error can be many times larger."
 
 Lam = Annotated[

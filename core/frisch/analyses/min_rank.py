@@ -160,7 +160,7 @@ class MinimumRank(Result):
         return self.view.methods(self.options["effort"], self.options["seed"])
 
 
-@analysis(matrices=40)
+@analysis(matrices=50)
 def min_rank(
     data: Dataset,
     *,

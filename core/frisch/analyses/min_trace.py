@@ -23,7 +23,7 @@ from frisch.wording import count, listing
 
 # Noise of any sign grows as the root of the ratio of the weights, and past this it swamps the data's digits.
 _WIDEST_RATIO = 1e16
-_MATRICES = 22
+_MATRICES = 24
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -114,7 +114,7 @@ class Split(Result):
         )
 
 
-@analysis(matrices=6, from_rows=True)
+@analysis(matrices=9, from_rows=True)
 def split(
     data: Dataset,
     decomposition: Decomposition | None = None,

@@ -18,17 +18,21 @@ _EVERY_SPLIT_UP_TO = 8
 def off_diagonal_rank(subject: Subject) -> Iterator[OffDiagonalRank]:
     best: OffDiagonalRank | None = None
     for chosen in _halves(subject.n):
-        rows, columns = np.flatnonzero(chosen).tolist(), np.flatnonzero(~chosen).tolist()
-        values = np.linalg.svd(subject.correlation[np.ix_(rows, columns)], compute_uv=False)
-        bound = int((values > subject.margin).sum())
-        if best is None or bound > best.bound:
-            best = OffDiagonalRank(
-                name="Off-diagonal rank", bound=bound, rows=tuple(rows), columns=tuple(columns), singular_values=values
-            )
-        if bound == subject.n // 2:
+        found = block_rank(subject, np.flatnonzero(chosen).tolist(), np.flatnonzero(~chosen).tolist())
+        if best is None or found.bound > best.bound:
+            best = found
+        if found.bound == subject.n // 2:
             break
     if best:
         yield best
+
+
+def block_rank(subject: Subject, rows: list[int], columns: list[int]) -> OffDiagonalRank:
+    values = np.linalg.svd(subject.correlation[np.ix_(rows, columns)], compute_uv=False)
+    bound = int((values > subject.margin).sum())
+    return OffDiagonalRank(
+        name="Off-diagonal rank", bound=bound, rows=tuple(rows), columns=tuple(columns), singular_values=values
+    )
 
 
 def _halves(n: int) -> Iterator[Array]:

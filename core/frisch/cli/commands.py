@@ -12,7 +12,7 @@ import click
 
 import frisch
 from frisch.analyses import ANALYSES
-from frisch.cli.flags import flags, given
+from frisch.cli.flags import flags, given, with_positions
 from frisch.cli.progress import progress_bar
 from frisch.dataset import Dataset
 from frisch.errors import InputError
@@ -74,7 +74,8 @@ def _analysis_command(command: str) -> click.Command:
         with progress_bar() as on_step:
             data, saved = _load(values, on_step)
             options = {key: value for key, value in saved.get(name, {}).items() if key in parameters(function)}
-            result = function(data, **options | given(function, values), on_step=on_step)
+            options |= with_positions(function, given(function, values), data.names)
+            result = function(data, **options, on_step=on_step)
             _export(result, values, on_step)
         click.echo(as_json(result) if values["json"] else as_text(result))
 

@@ -1,7 +1,7 @@
 """Command-line flags for the options in a function's signature."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import click
@@ -17,6 +17,18 @@ def given(function: Callable[..., Any], values: dict[str, Any]) -> dict[str, Any
     """Those of the function's options that were typed."""
     source = click.get_current_context().get_parameter_source
     return {name: values[name] for name in parameters(function) if source(name) == click.ParameterSource.COMMANDLINE}
+
+
+def with_positions(function: Callable[..., Any], options: dict[str, Any], names: Sequence[str]) -> dict[str, Any]:
+    """A whole number that is no variable's name is a position."""
+
+    def read(word: Any) -> Any:
+        if isinstance(word, list):
+            return [read(entry) for entry in word]
+        return int(word) if isinstance(word, str) and word.isdecimal() and word not in names else word
+
+    kinds = {name: parameter.kind for name, parameter in parameters(function).items()}
+    return {name: read(value) if kinds[name].startswith("variable") else value for name, value in options.items()}
 
 
 def _flag(parameter: Parameter) -> click.Option:
@@ -46,8 +58,10 @@ def _texts(text: str) -> list[str]:
 
 
 def _json(text: str) -> Any:
-    """A bare word needs no quotes."""
-    return text if text.isalpha() and text not in ("null", "true", "false") else json.loads(text)
+    """A word needs no quotes, and a list of numbers no brackets."""
+    if text.isalpha() and text not in ("null", "true", "false"):
+        return text
+    return _numbers(text) if "," in text and not text.lstrip().startswith(("[", "{", '"')) else json.loads(text)
 
 
 def _numbers(text: str) -> list[float]:

@@ -9,11 +9,13 @@ from frisch.arrays import Array
 from frisch.dataset import Dataset
 from frisch.factors.measures import discrepancy
 from frisch.health import eigenvalues
+from frisch.machine import require_memory
 from frisch.results import OnStep, ignore_step
 from frisch.solvers.likelihood import LikelihoodFit, adaptive_floor, correlation_or_root, fit_factors
 from frisch.solvers.unexplained import UnexplainedBounds, descend, least_unexplained
 
 Method = Literal["min_rank", "ml"]
+_MIN_RANK_MATRICES = 56
 # A minimum-rank noise variance below this share of the largest is zero but for the solver's tolerance.
 _ZERO = 1e-6
 _RESAMPLE_TOLERANCE = 1e-5
@@ -41,6 +43,7 @@ def fit(data: Dataset, rank: int, method: Method, on_step: OnStep = ignore_step)
     if method == "ml":
         misfit = discrepancy(data, likely.objective)
         return Fit(method, likely.noise, likely.loadings, misfit, likely.at_floor, likely.converged, likely.noise)
+    require_memory(data.n_variables, _MIN_RANK_MATRICES, data.correlation.itemsize)
     found, bounds = least_unexplained(data.correlation, rank, likely.noise, on_step)
     at_zero = found.noise <= _ZERO * found.noise.max()
     noise = np.where(at_zero, 0, found.noise)

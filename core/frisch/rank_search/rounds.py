@@ -14,10 +14,12 @@ from frisch.certificates.witnesses import Problem
 from frisch.groups import independent_groups
 from frisch.rank_search.above import Above
 from frisch.rank_search.ledger import Ledger
+from frisch.rank_search.noiseless import without_noise
 from frisch.rank_search.state import GroupState, SearchState
 
 # Up to this size the trace bound is shown even where it cannot narrow the interval.
 _EVERY_BOUND_UP_TO = 100
+_SHORT_CUT_ABOVE = 400
 
 
 @dataclass(frozen=True)
@@ -80,6 +82,10 @@ def _first_state(covariance: Array, problem: Problem) -> SearchState:
 def _round(ledger: Ledger, above: Above, budget: Budget, first: bool) -> None:
     if first:
         ledger.begin("Finding lower bounds")
+        if ledger.subject.n > _SHORT_CUT_ABOVE and ledger.subject.problem != "dual":
+            without_noise(ledger)
+            if ledger.state.closed:
+                return
         ledger.prove(candidates(ledger.subject))
         above.minimum_trace()
         above.by_zeros_of_inverse()

@@ -9,7 +9,7 @@ from frisch.certificates.branch_and_bound import Refutation
 from frisch.certificates.witnesses import Certificate, Variables
 
 TRACE, REWEIGHTING, FIXED_RANK = "Minimum trace", "Reweighted trace", "Fixed-rank search"
-INVERSE_ZEROS, ONE_RELATION = "Zeros of the inverse", "One relation"
+INVERSE_ZEROS, ONE_RELATION, NO_NOISE = "Zeros of the inverse", "One relation", "No noise"
 
 
 @dataclass(frozen=True, eq=False)

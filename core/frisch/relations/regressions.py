@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from frisch.arrays import Array, minus_diagonal
+from frisch.read_only import ReadOnly
 
 
 @dataclass(frozen=True, eq=False)
-class Regression:
+class Regression(ReadOnly):
     """In the data's own units. `intercept` is None where the means are unknown."""
 
     coefficients: Array

@@ -9,6 +9,7 @@ import numpy as np
 from frisch.arrays import Array, frozen
 from frisch.dataset import Dataset
 from frisch.health import once_per_dataset
+from frisch.read_only import ReadOnly
 from frisch.relations.assumptions import Assumptions
 from frisch.relations.limits import Limits, coefficient_limits
 from frisch.results import OnStep, Step
@@ -19,7 +20,7 @@ _USEFUL_WIDTH = 1.5
 
 
 @dataclass(frozen=True, eq=False)
-class Thresholds:
+class Thresholds(ReadOnly):
     """The least common reliabilities: 0 where none is needed, and NaN where even 1 is not enough.
 
     Each was tried and holds. `lower` and `upper` are the standardised limits, with a row for each of `reliabilities`.

@@ -9,6 +9,7 @@ import numpy as np
 from frisch.arrays import Array, frozen
 from frisch.dataset import Dataset
 from frisch.health import once_per_dataset
+from frisch.read_only import ReadOnly
 from frisch.report.charts import Axis, Band, Chart, Layer, Line, Rule
 from frisch.results import OnStep, Step, ignore_step
 from frisch.robustness.surroundings import LEAST_EPS, SWEEP_TOLERANCE, Surroundings
@@ -72,7 +73,7 @@ def _rounded(eps: float, digits: int = 3) -> float:
 
 
 @dataclass(frozen=True, eq=False)
-class RankCurve:
+class RankCurve(ReadOnly):
     """`epss` are positive and increasing. `sampling_error` is the allowed error that sampling alone calls for."""
 
     lam: float

@@ -122,7 +122,7 @@ def _without(items: Dataset, weights: Array, dropped: int, on_step: OnStep) -> A
 def scale_scores(data: Dataset, scale: Scale, total: bool) -> Array:
     """The mean or total of the items, with reversed ones mirrored between the least and greatest answer to any item."""
     assert data.observations is not None
-    answers = data.observations[:, [data.index(item) for item in scale.items]]
-    keys = scale.keys
-    sums: Array = answers @ keys + len(scale.reverse) * (answers.min() + answers.max())
-    return sums if total else sums / len(keys)
+    rows, items, keys = data.observations, [data.index(item) for item in scale.items], np.zeros(data.n_variables)
+    keys[items] = scale.keys
+    sums: Array = rows @ keys + len(scale.reverse) * (rows.min(axis=0)[items].min() + rows.max(axis=0)[items].max())
+    return sums if total else sums / len(items)
