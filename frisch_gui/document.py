@@ -10,8 +10,8 @@ from PySide6.QtCore import QObject, QSignalBlocker, Signal
 from PySide6.QtGui import QUndoCommand, QUndoStack
 
 from frisch import InputError
-from frisch.carry import carried_options
-from frisch.history import Memento, size_in_bytes
+from frisch.editing.carry import carried_options
+from frisch.editing.history import Memento, size_in_bytes
 from frisch.project import Project, Selection
 from frisch_gui.jobs import Worker, log
 

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QInputDialog, QWidget
 
 import frisch
 from frisch import Remedy
+from frisch.editing import edits
 from frisch.project import Selection
 from frisch_gui.document import Document
 from frisch_gui.opening import Opener
@@ -56,8 +57,6 @@ class Remedies(QObject):
             self._workspace.show_page(page)
 
     def _ask_for_sample_size(self, selection: Selection) -> None:
-        from frisch import edits
-
         dialog = QInputDialog(self._window)
         dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         dialog.setWindowTitle("Sample Size")

@@ -1,5 +1,6 @@
 """Array types and the few operations on them that every part needs."""
 
+from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,16 @@ def frozen(array: Array) -> Array:
     view = array.view()
     view.flags.writeable = False
     return view
+
+
+@dataclass(frozen=True, eq=False)
+class ReadOnly:
+    """A base for frozen dataclasses whose arrays must not change either."""
+
+    def __post_init__(self) -> None:
+        for entry in fields(self):
+            if isinstance(value := getattr(self, entry.name), np.ndarray):
+                object.__setattr__(self, entry.name, frozen(value))
 
 
 def hermitian_part(matrix: Array) -> Array:

@@ -45,6 +45,14 @@ def standardized_rows(data: Dataset) -> Array:
     return rows
 
 
+def correlation_times(data: Dataset, weights: Array) -> Array:
+    """correlation @ weights, which for wide data needs no n x n matrix."""
+    if not is_wide(data):
+        return np.asarray(data.correlation @ weights)
+    rows = standardized_rows(data)
+    return np.asarray(rows.T @ (rows.conj() @ weights) / (len(rows) - 1))
+
+
 @once_per_dataset
 def eigenvalues(data: Dataset) -> Array:
     """Of the correlation matrix, largest first."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from frisch.arrays import Array, frozen, hermitian_part, rescaled
 from frisch.dataset import Call, Data, Dataset, as_dataset
-from frisch.edits import with_matrix, without_remedies
+from frisch.editing.edits import with_matrix, without_remedies
 from frisch.errors import InputError
 from frisch.health import REPAIR, require_valid
 from frisch.machine import require_memory, threads_for

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from functools import wraps
 from typing import Any, ClassVar, Concatenate, ParamSpec, TypeVar, cast
 
+from frisch.arrays import ReadOnly
 from frisch.dataset import Data, Dataset, as_dataset
 from frisch.health import is_wide, require_valid
 from frisch.machine import require_memory, threads_for
 from frisch.notes import Note, Remedy
 from frisch.options import parameters
-from frisch.read_only import ReadOnly
 from frisch.report.charts import Chart
 from frisch.report.tables import Table
 

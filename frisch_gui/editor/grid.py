@@ -25,7 +25,7 @@ from PySide6.QtWidgets import (
     QTableView,
 )
 
-from frisch.report.blocks import Style, block_text
+from frisch.editing.blocks import Style, block_text
 from frisch_gui.editor.sheets import Sheet
 from frisch_gui.jobs import Worker
 from frisch_gui.table_view import Index

@@ -6,8 +6,8 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from frisch import InputError, Note
+from frisch.editing.history import size_in_bytes
 from frisch.health import REPAIR, Health, health
-from frisch.history import size_in_bytes
 from frisch.project import Selection
 from frisch.report.charts import Color
 from frisch_gui.document import INSTANT_BYTES, Document

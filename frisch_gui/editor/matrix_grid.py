@@ -7,8 +7,9 @@ from PySide6.QtCore import QAbstractItemModel, QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QGuiApplication, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QAbstractItemDelegate, QComboBox, QLineEdit, QMenu, QStyleOptionViewItem, QWidget
 
-from frisch import InputError, edits
-from frisch.history import size_in_bytes
+from frisch import InputError
+from frisch.editing import edits
+from frisch.editing.history import size_in_bytes
 from frisch.io.numbers import parse_number
 from frisch.io.pasted import parse_block
 from frisch.project import Selection

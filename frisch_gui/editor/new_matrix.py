@@ -4,9 +4,10 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QListWidget, QSpinBox, QTabWidget, QWidget
 
-from frisch import Dataset, InputError, Note, edits
-from frisch.carry import Options
+from frisch import Dataset, InputError, Note
 from frisch.dataset import MAX_VARIABLES
+from frisch.editing import edits
+from frisch.editing.carry import Options
 from frisch.examples import EXAMPLES, example
 from frisch.options import defaults
 from frisch.project import Project, Selection

@@ -5,8 +5,8 @@ from functools import partial
 from PySide6.QtCore import QModelIndex, QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QMenu, QPushButton, QSpinBox, QSplitter, QStackedLayout, QStackedWidget, QTabBar, QWidget
 
-from frisch import edits
-from frisch.report.blocks import Style
+from frisch.editing import edits
+from frisch.editing.blocks import Style
 from frisch_gui.document import Document
 from frisch_gui.editor.grid import COPY_STYLES, Grid
 from frisch_gui.editor.health_line import HealthLine

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from frisch.arrays import Array
-from frisch.edits import View
-from frisch.report.blocks import number_text
+from frisch.editing.blocks import number_text
+from frisch.editing.edits import View
 from frisch.report.tables import cell_text
 
 

@@ -8,7 +8,7 @@ from PySide6.QtCore import QAbstractListModel, QItemSelection, QItemSelectionMod
 from PySide6.QtGui import QDropEvent, QKeyEvent
 from PySide6.QtWidgets import QGridLayout, QListView, QWidget
 
-from frisch import edits
+from frisch.editing import edits
 from frisch.project import Selection
 from frisch_gui.document import Document
 from frisch_gui.editor.grid import finish_typing, selected_ranges

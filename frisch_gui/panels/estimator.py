@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QComboBox, QScrollBar
 from frisch import Remedy
 from frisch.analyses.min_max import MinMax
 from frisch.analyses.split import Split
+from frisch.denoising import display
 from frisch.project import Selection
-from frisch.report import denoised
 from frisch.results import Findings
 from frisch_gui.document import Document
 from frisch_gui.jobs import Worker
@@ -34,8 +34,8 @@ class DenoisePanel(Panel):
         self.variable.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.variable.setAccessibleName("Variable shown")
         self.first_row = QScrollBar(Qt.Orientation.Horizontal)
-        self.first_row.setPageStep(denoised.ROWS_SHOWN)
-        self.first_row.setSingleStep(denoised.ROWS_SHOWN // 10)
+        self.first_row.setPageStep(display.ROWS_SHOWN)
+        self.first_row.setSingleStep(display.ROWS_SHOWN // 10)
         self.first_row.setAccessibleName("Rows shown")
         self.first_row.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self._rows = holding(column(plain_label("Rows shown"), self.first_row, spacing=2))
@@ -73,10 +73,10 @@ class DenoisePanel(Panel):
                 self.variable.clear()
                 self.variable.addItems(list(self._names))
                 self.variable.setCurrentIndex(self._names.index(chosen) if chosen in self._names else 0)
-            self.first_row.setMaximum(max(0, n_rows - denoised.ROWS_SHOWN))
+            self.first_row.setMaximum(max(0, n_rows - display.ROWS_SHOWN))
         self._in_view = self.variable.currentIndex(), self.first_row.value()
         self._view.setVisible(n_rows > 0)
-        self._rows.setVisible(n_rows > denoised.ROWS_SHOWN)
+        self._rows.setVisible(n_rows > display.ROWS_SHOWN)
         self._save.setEnabled(self.result is not None)
         self.form.show_option("rank", options["source"] == "ml")
 
@@ -85,8 +85,8 @@ class DenoisePanel(Panel):
             return super().present(findings)
         variable, first_row = self._in_view
         # Someone who came to denoise has not asked for an exact split. The help says where to get one.
-        notes = [note for note in findings.notes if note is not denoised.NO_EXACT_SPLIT]
-        charts = denoised.charts(findings, [variable], first_row)
+        notes = [note for note in findings.notes if note is not display.NO_EXACT_SPLIT]
+        charts = display.charts(findings, [variable], first_row)
         return Presentation(findings.verdict(), notes, charts, findings.tables())
 
     def picked(self, key: str, x: float, y: float) -> None:
@@ -100,7 +100,7 @@ class DenoisePanel(Panel):
 
     def _save_rows(self) -> None:
         for table in self.results.presentation.tables:
-            if table.title == denoised.ESTIMATE:
+            if table.title == display.ESTIMATE:
                 self.results.table.save_requested.emit(table)
 
 

@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 from PySide6.QtWidgets import QComboBox
 
-from frisch import edits
 from frisch.analyses.min_rank import MOST_EFFORT, IntervalStep, MinimumRank, min_rank
 from frisch.dataset import Dataset
+from frisch.editing import edits
 from frisch.project import Selection
-from frisch.report.entry_ranges import PAIRS, axis_units, round_steps
-from frisch.report.feasible_set import TURN
+from frisch.rank_search.entry_ranges import PAIRS, axis_units, round_steps
+from frisch.rank_search.feasible_set import TURN
 from frisch.results import Findings, OnStep, Result
 from frisch_gui.document import Document
 from frisch_gui.jobs import Worker

@@ -5,8 +5,8 @@ from typing import Any
 from frisch import Remedy
 from frisch.analyses.choose_rank import Overview, OverviewStep
 from frisch.bootstrap import SET_SAMPLE_SIZE
+from frisch.counting.display import suitability, why_no_bound
 from frisch.project import Selection
-from frisch.report.overview import suitability, why_no_bound
 from frisch.results import Findings, Step
 from frisch.wording import count
 from frisch_gui.document import Document

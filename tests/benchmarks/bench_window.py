@@ -23,7 +23,7 @@ from PySide6.QtWidgets import QApplication
 
 import frisch
 from driving import Driver, pause, wait_until
-from frisch import edits
+from frisch.editing import edits
 from frisch.project import Project, Selection
 from frisch_gui.app import set_up
 from frisch_gui.pages import PAGES

@@ -6,12 +6,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import frisch
-from frisch import Dataset, InputError, Note, Remedy, edits
-from frisch.carry import carried_options
-from frisch.history import Memento
+from frisch import Dataset, InputError, Note, Remedy
+from frisch.editing import edits
+from frisch.editing.blocks import block_text
+from frisch.editing.carry import carried_options
+from frisch.editing.history import Memento
 from frisch.io.pasted import parse_block
 from frisch.project import Selection
-from frisch.report.blocks import block_text
 
 NAN = np.nan
 MATRIX = np.array([[4.0, 1, 0.5], [1, 9, -2], [0.5, -2, 1]])

@@ -7,8 +7,8 @@ import frisch
 from frisch.certificates.bounds import lower_bounds
 from frisch.duality import to_dual, to_primal
 from frisch.examples import EXAMPLES
-from frisch.report import entry_ranges, feasible_set
-from frisch.solution_set import SolutionSet
+from frisch.rank_search import entry_ranges, feasible_set
+from frisch.rank_search.solution_set import SolutionSet
 from golden_ranks import HW, PROBLEMS, S2, A, N
 from planted_ranks import generic
 

@@ -9,7 +9,8 @@ import frisch
 import frisch_resources
 from driving import pause, wait_until
 from editing import activate, click, enter, press, write
-from frisch import Dataset, edits
+from frisch import Dataset
+from frisch.editing import edits
 from frisch.project import PAGE_KEYS
 from frisch_gui import document as document_module
 from frisch_gui.editor.matrix import MatrixEditor

@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 import frisch
-from frisch import edits
+from frisch.editing import edits
 
 
 def chart(panel, key):

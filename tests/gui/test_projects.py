@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QFileDialog, QMessageBox
 
 from driving import Driver, pause, wait_until
 from editing import activate, click, enter, press, write
-from frisch import edits
+from frisch.editing import edits
 from frisch.io.project import load, save
 from frisch.project import Project, Selection
 from frisch_gui import projects, recovery

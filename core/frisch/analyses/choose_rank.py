@@ -7,13 +7,13 @@ from typing import Annotated, ClassVar, Literal
 import numpy as np
 
 from frisch.arrays import Array, frozen
+from frisch.counting import charts, display
 from frisch.counting.classical import Sphericity, rank_lower_bound, sampling_adequacy, sphericity
 from frisch.counting.horn import Horn, parallel_analysis
 from frisch.counting.rule import Choice, choice, few_threads, without
 from frisch.dataset import Dataset
 from frisch.health import eigenvalues, health
 from frisch.options import Option, Seed
-from frisch.report import overview, overview_charts
 from frisch.report.charts import Chart
 from frisch.report.tables import Table
 from frisch.results import PAPER, OnStep, Result, Step, analysis, ignore_step
@@ -94,16 +94,16 @@ class Overview(Result):
         return self.curve.plateau.rank if self.curve and self.curve.plateau else None
 
     def verdict(self) -> str:
-        return overview.verdict(self)
+        return display.verdict(self)
 
     def tables(self) -> Sequence[Table]:
-        return overview.tables(self)
+        return display.tables(self)
 
     def charts(self) -> Sequence[Chart]:
-        return overview_charts.charts(self)
+        return charts.charts(self)
 
     def methods(self) -> str:
-        return overview.methods(self)
+        return display.methods(self)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -116,7 +116,7 @@ class FirstLook(Step):
         return "Counting the factors…"
 
     def charts(self) -> Sequence[Chart]:
-        return [overview_charts.scree_chart(self.data), overview_charts.correlation_chart(self.data)]
+        return [charts.scree_chart(self.data), charts.correlation_chart(self.data)]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -165,7 +165,7 @@ def _overview(data: Dataset, curve: str, seed: int, on_step: OnStep) -> Overview
     result = Overview(data=data, converged=chosen.count.converged, choice=chosen, tested=tested)
 
     def shown(so_far: Overview, stage: str) -> Overview:
-        on_step(OverviewStep(stage=stage, so_far=replace(so_far, notes=overview.notes(so_far))))
+        on_step(OverviewStep(stage=stage, so_far=replace(so_far, notes=display.notes(so_far))))
         return so_far
 
     if has_inverse := tested.n_variables > 1 and not health(tested).n_relations:
@@ -179,7 +179,7 @@ def _overview(data: Dataset, curve: str, seed: int, on_step: OnStep) -> Overview
         shown(result, "The rank curve")
         traced = rank_curve(tested, on_step=lambda step: on_step(Step(stage="The rank curve", fraction=step.fraction)))
         result = replace(result, curve=traced)
-    return replace(result, notes=overview.notes(result))
+    return replace(result, notes=display.notes(result))
 
 
 def _with_classical_tests(result: Overview) -> Overview:

@@ -6,7 +6,7 @@ from typing import Annotated, Any, ClassVar
 
 import numpy as np
 
-from frisch.arrays import Array, frozen
+from frisch.arrays import Array, ReadOnly, frozen
 from frisch.bootstrap import Bootstrap, Draws, resampling_words
 from frisch.bootstrap import bootstrap as resample
 from frisch.dataset import Dataset, Variable
@@ -14,7 +14,6 @@ from frisch.errors import InputError
 from frisch.health import health
 from frisch.notes import Note, Remedy
 from frisch.options import Option, Seed
-from frisch.read_only import ReadOnly
 from frisch.relations import display, regressions
 from frisch.relations.assumptions import Assumptions
 from frisch.relations.limits import coefficient_limits

@@ -19,14 +19,14 @@ from frisch.errors import InputError
 from frisch.notes import Note, Remedy
 from frisch.options import Option, Problem, Seed
 from frisch.problems import TO_FRISCH, negative_noise_notes, require_inverse
+from frisch.rank_search import interval
 from frisch.rank_search.ledger import checked_split
 from frisch.rank_search.rounds import search
+from frisch.rank_search.solution_set import SolutionSet
 from frisch.rank_search.state import Iterate, SearchState, Split
-from frisch.report import interval
 from frisch.report.charts import Chart
 from frisch.report.tables import Table
 from frisch.results import PAPER, SEE_OVERVIEW, OnStep, Result, Step, analysis, ignore_step
-from frisch.solution_set import SolutionSet
 from frisch.wording import count
 
 MOST_EFFORT = 1024

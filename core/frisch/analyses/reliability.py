@@ -164,7 +164,7 @@ def reliability(
     for k, scale in enumerate(chosen):
         step = Step(stage=f"{scale.name}: finding the coefficients", fraction=k / len(chosen))
         tables.append(table := data.select(scale.items))
-        require_memory(table.n_variables, 3 if is_wide(table) else 24)
+        require_memory(table.n_variables, 0 if is_wide(table) else 24)
         require_valid(table)
         with threads_for(table.n_variables):
             found.append(assess(scale, table, repeating(step, on_step)))

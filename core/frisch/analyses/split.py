@@ -12,13 +12,12 @@ from frisch.analyses.fit_rank import FactorFit
 from frisch.arrays import Array, frozen, squared_norms
 from frisch.dataset import Dataset
 from frisch.decomposition import Decomposition, ExactDecomposition
-from frisch.denoising import exact
+from frisch.denoising import display, exact
 from frisch.denoising.errors import ErrorModel, error_model
 from frisch.denoising.fit import DenoisingFit, denoising_fit
 from frisch.errors import InputError
 from frisch.notes import Note, Remedy
 from frisch.options import Option, Seed, parameters
-from frisch.report import denoised
 from frisch.report.charts import Chart
 from frisch.report.tables import Table
 from frisch.results import OnStep, Result, Step, analysis, ignore_step
@@ -98,13 +97,13 @@ class Split(Result):
         return 1 - float(np.linalg.norm(self.estimate - true) / np.linalg.norm(self.data.observations - true)) ** 2
 
     def verdict(self) -> str:
-        return denoised.verdict(self)
+        return display.verdict(self)
 
     def tables(self) -> Sequence[Table]:
-        return denoised.tables(self)
+        return display.tables(self)
 
     def charts(self) -> Sequence[Chart]:
-        return denoised.charts(self, range(min(self.data.n_variables, denoised.VARIABLES_IN_REPORT)))
+        return display.charts(self, range(min(self.data.n_variables, display.VARIABLES_IN_REPORT)))
 
     def methods(self) -> str:
         return (
@@ -160,7 +159,7 @@ def split(
     decomposition = _usable(data, decomposition)
     on_step(Step(stage="Denoising the rows"))
     adds_up = exact.adds_up(data, decomposition)
-    missing, why_not = _exact_split(data, decomposition) if adds_up else (None, [denoised.NO_EXACT_SPLIT])
+    missing, why_not = _exact_split(data, decomposition) if adds_up else (None, [display.NO_EXACT_SPLIT])
     # A bare matrix that is these rows' own covariance has their sampling error.
     n_samples = decomposition.data.n_samples or (data.n_samples if adds_up else None)
     noise = decomposition.standardized_noise

@@ -10,8 +10,7 @@ from typing import Literal
 
 import numpy as np
 
-from frisch.arrays import EPS, Array
-from frisch.read_only import ReadOnly
+from frisch.arrays import EPS, Array, ReadOnly
 
 TOLERANCE = 1e-9
 Problem = Literal["frisch", "shapiro", "dual"]

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from frisch.arrays import Array
+from frisch.arrays import Array, ReadOnly
 from frisch.decomposition import Decomposition
-from frisch.read_only import ReadOnly
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from frisch.arrays import Array, minus_diagonal
-from frisch.read_only import ReadOnly
+from frisch.arrays import Array, ReadOnly, minus_diagonal
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from frisch.arrays import Array, frozen
+from frisch.arrays import Array, ReadOnly, frozen
 from frisch.dataset import Dataset
 from frisch.health import once_per_dataset
-from frisch.read_only import ReadOnly
 from frisch.relations.assumptions import Assumptions
 from frisch.relations.limits import Limits, coefficient_limits
 from frisch.results import OnStep, Step

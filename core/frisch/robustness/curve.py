@@ -6,10 +6,9 @@ from itertools import groupby
 
 import numpy as np
 
-from frisch.arrays import Array, frozen
+from frisch.arrays import Array, ReadOnly, frozen
 from frisch.dataset import Dataset
 from frisch.health import once_per_dataset
-from frisch.read_only import ReadOnly
 from frisch.report.charts import Axis, Band, Chart, Layer, Line, Rule
 from frisch.results import OnStep, Step, ignore_step
 from frisch.robustness.surroundings import LEAST_EPS, SWEEP_TOLERANCE, Surroundings

@@ -4,12 +4,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from frisch.arrays import Array
+from frisch.arrays import Array, ReadOnly
 from frisch.counting.rule import choice
 from frisch.counting.sequence import MAJOR_SIZE
 from frisch.dataset import Dataset
 from frisch.errors import InputError
-from frisch.read_only import ReadOnly
+from frisch.health import correlation_times
 from frisch.results import OnStep
 from frisch.scales.coefficients import coefficients, sum_weights
 from frisch.scales.keys import Scale, oriented
@@ -68,10 +68,11 @@ def assess(scale: Scale, items: Dataset, on_step: OnStep) -> ScaleReliability:
     weights = sum_weights(items, scale.keys)
     found = coefficients(items, weights, on_step)
     n, squares = items.n_variables, weights**2
-    with_sum = weights * (items.correlation @ weights)
+    with_all = correlation_times(items, weights)
+    with_sum = weights * with_all
     rest = with_sum.sum() - 2 * with_sum + squares
     rest = np.where(rest > 1e-12 * squares.sum(), rest, np.nan)
-    with_rest = scale.keys * (items.correlation @ weights - weights) / np.sqrt(rest)
+    with_rest = scale.keys * (with_all - weights) / np.sqrt(rest)
     dropped = np.full((3, n), np.nan)
     if n > 2:
         dropped[1] = (n - 1) / (n - 2) * (1 - (squares.sum() - squares) / rest)

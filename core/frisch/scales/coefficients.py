@@ -11,7 +11,7 @@ from frisch.arrays import Array
 from frisch.dataset import Dataset
 from frisch.errors import InputError
 from frisch.factors.fitting import most_likely
-from frisch.health import is_wide
+from frisch.health import correlation_times, is_wide
 from frisch.ordinal import is_polychoric
 from frisch.results import OnStep
 from frisch.solvers.interior_point import TOLERANCE, maximize_noise
@@ -60,7 +60,7 @@ def coefficients(
 
 
 def sum_variance(items: Dataset, weights: Array) -> float:
-    total = float(weights @ items.correlation @ weights)
+    total = float(weights @ correlation_times(items, weights))
     if total <= 1e-12 * float(weights @ weights):
         raise InputError("The items add up to the same total in every row, so the total has no reliability.")
     return total

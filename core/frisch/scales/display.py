@@ -6,6 +6,7 @@ import numpy as np
 
 from frisch.arrays import Array
 from frisch.dataset import Dataset
+from frisch.health import correlation_times
 from frisch.ordinal import is_polychoric
 from frisch.report.charts import Axis, Bars, Chart, Color, Intervals, Layer, Points, Rule
 from frisch.report.rows import row_column
@@ -113,7 +114,7 @@ def _correlations(data: Dataset, scales: Scales) -> Table:
     for k, scale in enumerate(scales):
         positions = [used.index(item) for item in scale.items]
         weights[positions, k] = scale.weights
-    covariance = weights.T @ used.correlation @ weights
+    covariance = weights.T @ correlation_times(used, weights)
     names, sizes = [scale.name for scale in scales], np.sqrt(covariance.diagonal())
     caption = "The correlations of the scales' totals, not corrected for unreliability."
     return Table.of_matrix(

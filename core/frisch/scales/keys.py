@@ -14,6 +14,7 @@ from frisch.dataset import Dataset, Variable
 from frisch.errors import InputError
 from frisch.factors.fitting import most_likely
 from frisch.factors.structure import FEWEST_MARKERS, main_factors, marker_counts
+from frisch.health import correlation_times
 from frisch.notes import Remedy
 from frisch.results import OnStep, ignore_step
 from frisch.solvers.rotation import rotate
@@ -123,7 +124,7 @@ def _homes(data: Dataset, pattern: Array) -> Array:
     """Each item's factor, or -1. Between loadings of like size, its correlation with the other items decides."""
     main, sizes = main_factors(pattern), np.abs(pattern)
     keys = np.sign(pattern) * (main[:, None] == np.arange(pattern.shape[1]))
-    with_sums = data.correlation @ keys
+    with_sums = correlation_times(data, keys)
     rest_variances = (keys * with_sums).sum(axis=0) - 2 * keys * with_sums + keys**2
     agreement = np.abs(with_sums - keys) / np.sqrt(rest_variances.clip(1e-12))
     rivals = sizes >= _NEAR_TIE * sizes.max(axis=1, keepdims=True)

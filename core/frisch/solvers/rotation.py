@@ -11,8 +11,7 @@ from typing import Literal
 
 import numpy as np
 
-from frisch.arrays import Array, column_signs, frozen, squared_norms
-from frisch.read_only import ReadOnly
+from frisch.arrays import Array, ReadOnly, column_signs, frozen, squared_norms
 from frisch.results import OnStep, Step, ignore_step
 
 Rotation = Literal["varimax", "oblimin", "promax"]

@@ -11,13 +11,14 @@ from frisch.certificates.ledermann import ledermann
 from frisch.certificates.witnesses import TOLERANCE, Certificate, Problem, strongest_first
 from frisch.dataset import Dataset
 from frisch.decomposition import Decomposition
+from frisch.rank_search import feasible_set
+from frisch.rank_search.entry_ranges import entry_ranges_chart
+from frisch.rank_search.explanations import reason, witness_chart
+from frisch.rank_search.solution_set import SolutionSet
 from frisch.rank_search.state import TRACE, SearchState
-from frisch.report import feasible_set, splits
+from frisch.report import splits
 from frisch.report.charts import Axis, Bars, Chart, Layer, Line, Points, Rule
-from frisch.report.entry_ranges import entry_ranges_chart
 from frisch.report.tables import Column, Table
-from frisch.report.witnesses import reason, witness_chart
-from frisch.solution_set import SolutionSet
 from frisch.wording import count
 
 _NOISE = {"frisch": "", "shapiro": " with noise of any sign", "dual": " with all noise above 0"}

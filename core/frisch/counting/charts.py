@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from frisch.counting.display import opinions
 from frisch.counting.horn import Horn
 from frisch.dataset import Dataset
 from frisch.health import eigenvalues, is_wide
 from frisch.report.charts import Axis, Bars, Cells, Chart, Color, Layer, Line, Points, Rule
-from frisch.report.overview import opinions
 
 if TYPE_CHECKING:
     from frisch.analyses.choose_rank import Overview
