@@ -4,6 +4,7 @@ import argparse
 import gc
 import os
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 
 NO_DISPLAY = 3
 COLLECT_EVERY_MS = 1000
+FULL_COLLECTION_EVERY = 20
 
 
 def main() -> int:
@@ -65,10 +67,18 @@ def set_up(application: "QApplication") -> None:
     # A collection that happened to start on a worker would destroy Qt objects there.
     gc.disable()
     collector = QTimer(application, interval=COLLECT_EVERY_MS)
-    collector.timeout.connect(_collect)
+    collector.timeout.connect(_collection())
     collector.start()
 
 
-def _collect() -> None:
-    """Young objects each time. A full collection stalls the window, so it waits until many have grown old."""
-    gc.collect(2 if gc.get_count()[2] >= 60 else 1)
+def _collection() -> Callable[[], None]:
+    modules = 0
+
+    def collect() -> None:
+        nonlocal modules
+        # Libraries' objects live for ever, and looking through them all would stall the window.
+        if modules != (modules := len(sys.modules)):
+            gc.freeze()
+        gc.collect(2 if gc.get_count()[2] >= FULL_COLLECTION_EVERY else 1)
+
+    return collect

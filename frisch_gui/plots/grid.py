@@ -3,7 +3,7 @@
 import time
 from collections.abc import Sequence
 
-from PySide6.QtCore import QEvent, QTimer, Signal
+from PySide6.QtCore import QEvent, Qt, QTimer, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QWidget
 
@@ -12,8 +12,8 @@ from frisch_gui.plots.view import ChartView
 
 MARGIN, GAP = 10, 14
 LEAST_WIDTH = 235
-# Drawing goes on in a later turn of the event loop after this many seconds, so that the window stays responsive.
-TURN = 0.012
+# Charts are drawn for this many seconds at a time; those of many variables, one at a time.
+TURN, MANY_NAMES = 0.012, 100
 
 
 class ChartGrid(QWidget):
@@ -29,7 +29,7 @@ class ChartGrid(QWidget):
         self.views: dict[str, ChartView] = {}
         self._spare: list[ChartView] = []
         self._waiting: list[Chart] = []
-        self._next_turn = QTimer(self, singleShot=True, interval=0)
+        self._next_turn = QTimer(self, singleShot=True, interval=3, timerType=Qt.TimerType.PreciseTimer)
         self._next_turn.timeout.connect(self._draw)
 
     @property
@@ -52,16 +52,19 @@ class ChartGrid(QWidget):
         return super().event(event)
 
     def _draw(self) -> None:
-        start = time.perf_counter()
-        while self._waiting and time.perf_counter() - start < TURN:
+        """Some charts to each turn of the event loop, so that the window answers while they are painted."""
+        large = any(len(axis.names or ()) > MANY_NAMES for chart in self.charts for axis in (chart.x, chart.y))
+        end = time.perf_counter() + (0 if large else TURN)
+        while self._waiting:
             chart = self._waiting.pop(0)
             if chart.key not in self.views:
                 self.views[chart.key] = self._spare.pop() if self._spare else self._new_view()
-            view = self.views[chart.key]
-            view.show_chart(chart)
-            if view.isHidden():
+            self.views[chart.key].show_chart(chart)
+            if self.views[chart.key].isHidden():
                 self._arrange()
-                view.show()
+                self.views[chart.key].show()
+            if time.perf_counter() > end:
+                break
         self._arrange()
         if self._waiting:
             self._next_turn.start()
