@@ -29,7 +29,7 @@ class ChartGrid(QWidget):
         self.views: dict[str, ChartView] = {}
         self._spare: list[ChartView] = []
         self._waiting: list[Chart] = []
-        self._next_turn = QTimer(self, singleShot=True, interval=3, timerType=Qt.TimerType.PreciseTimer)
+        self._next_turn = QTimer(self, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
         self._next_turn.timeout.connect(self._draw)
 
     @property
@@ -67,7 +67,7 @@ class ChartGrid(QWidget):
                 break
         self._arrange()
         if self._waiting:
-            self._next_turn.start()
+            self._next_turn.start(3 if large else 0)
 
     def _new_view(self) -> ChartView:
         view = ChartView(self)
