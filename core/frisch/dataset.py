@@ -19,7 +19,7 @@ from frisch.wording import count, listing
 MAX_VARIABLES = 10_000
 # The asymmetry, on the correlation scale, that arithmetic in single precision can leave.
 ASYMMETRY_TOLERANCE = 1e-6
-_BLOCK_NUMBERS = 2**20
+_BLOCK_NUMBERS = 2**16
 
 Variable = str | int
 

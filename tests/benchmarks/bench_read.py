@@ -36,6 +36,13 @@ def longest_stall(work):
     return longest
 
 
+def race(ours, theirs):
+    """The least time of each, taking turns: both vary twofold with what fresh memory happens to cost."""
+    runs = [(timed(ours, 1), timed(theirs, 1)) for _ in range(7)]
+    assert np.allclose(runs[0][0][1], runs[0][1][1])
+    return [min(seconds for seconds, _ in side) for side in zip(*runs, strict=True)]
+
+
 def refusal(path):
     try:
         frisch.read(path)
@@ -48,16 +55,14 @@ def rows():
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "long.csv")
         write(path, 1_000_000, 50)
-        ours, found = timed(lambda: frisch.read(path).covariance, 2)
-        peer, expected = timed(lambda: pd.read_csv(path).cov(), 2)
-        assert np.allclose(found, expected)
+        ours, peer = race(lambda: frisch.read(path).covariance, lambda: pd.read_csv(path).cov())
         yield Row("Read a CSV of 1,000,000 x 50", "pandas read_csv and cov", ours, peer, must=0.8, aim=1)
         yield Row("Longest stall of another thread meanwhile", ours=longest_stall(lambda: frisch.read(path)), must=0.05)
 
         write(path, 200_000, 50, labelled=True)
-        ours, found = timed(lambda: frisch.read(path).covariance, 2)
-        peer, expected = timed(lambda: pd.read_csv(path).dropna().cov(numeric_only=True), 2)
-        assert np.allclose(found, expected)
+        ours, peer = race(
+            lambda: frisch.read(path).covariance, lambda: pd.read_csv(path).dropna().cov(numeric_only=True)
+        )
         yield Row("Read a CSV of 200,000 x 50 with text and gaps", "pandas read_csv, dropna and cov", ours, peer)
 
         write(path, 500, 20_000)

@@ -101,8 +101,8 @@ def _delimited(stream: TextIO, size: int, reading: Reading) -> Sheet:
 
 
 def _block_size(width: int) -> int:
-    """Enough to repay what pandas spends on each column, and few enough rows that it never holds the GIL for long."""
-    return min(max(2**17 * width, 2**20), 2**23)
+    """Enough to repay what pandas spends on each column, and little enough to stay in the processor's cache."""
+    return min(max(2**15 * width + 2**19, 2**20), 2**23)
 
 
 def sampled(rows: list[list[Any]]) -> list[str]:
@@ -167,7 +167,7 @@ def _parse(text: str, separator: str, decimal: str | None) -> _Parsed | None:
             na_values=["", *MISSING_MARKS],
             keep_default_na=False,
             skip_blank_lines=False,
-            skipinitialspace=True,
+            skipinitialspace=" " in text,
             low_memory=False,
         )
     except ValueError:
@@ -176,7 +176,7 @@ def _parse(text: str, separator: str, decimal: str | None) -> _Parsed | None:
         return None
     plain = np.array([dtype.kind in "iuf" for dtype in frame.dtypes])
     if plain.all():
-        return _Parsed(frame.to_numpy(float, copy=True), {})
+        return _Parsed(np.array(frame.to_numpy(float), order="C"), {})
     if separator == SPACES and not plain[1:].all():
         return None
     values = np.empty(frame.shape, order="F")

@@ -119,9 +119,13 @@ class Grid:
         lines: Array | None = None,
         packed: bool = False,
     ) -> "Grid":
-        gaps = np.isnan(values)
         kinds = np.zeros(values.shape, np.int8)
-        kinds[gaps] = np.array(vocabulary.kinds, np.int8)[word_numbers(values[gaps])]
+        # A sum finds the rows that hold a NaN several times faster than a test of each cell.
+        with np.errstate(invalid="ignore", over="ignore"):
+            rows = np.flatnonzero(np.isnan(np.einsum("ij->i", values)))
+        down, across = np.nonzero(np.isnan(values[rows]))
+        places = rows[down], across
+        kinds[places] = np.array(vocabulary.kinds, np.int8)[word_numbers(values[places])]
         lines = np.arange(1, len(values) + 1) if lines is None else lines
         return cls(values, kinds, vocabulary, lines, np.arange(1, values.shape[1] + 1), unit, packed)
 
