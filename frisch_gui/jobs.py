@@ -13,7 +13,7 @@ from frisch import Cancelled, InputError
 from frisch.results import OnStep, Step, ignore_step
 
 T = TypeVar("T")
-POLL_MS = 20
+POLL_MS = 10
 log = logging.getLogger("frisch")
 
 

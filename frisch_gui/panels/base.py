@@ -24,7 +24,7 @@ SIDE_WIDTH = 232
 # Drawing a step may take no more than about one part in this many of a job's time.
 LIVE_SHARE = 6
 # A job that ends sooner than this, in seconds, is drawn only once.
-FIRST_STEP_AFTER = 0.035
+FIRST_STEP_AFTER = 0.018
 
 
 class Panel(QWidget):
