@@ -129,10 +129,10 @@ def _whole_rows(stream: TextIO, size: int) -> str:
 
 @dataclass(frozen=True)
 class _Parsed:
-    """The columns of plain numbers, and the cells of the others."""
+    """The columns of plain numbers, and for each of the others its distinct cells and which each row has."""
 
     values: Array
-    others: dict[int, Array]
+    others: dict[int, tuple[Array, Array]]
 
 
 def _parsed_ahead(
@@ -176,12 +176,16 @@ def _parse(text: str, separator: str, decimal: str | None) -> _Parsed | None:
         return None
     plain = np.array([dtype.kind in "iuf" for dtype in frame.dtypes])
     if plain.all():
-        return _Parsed(np.array(frame.to_numpy(float), order="C"), {})
+        return _Parsed(frame.to_numpy(float, copy=True), {})
     if separator == SPACES and not plain[1:].all():
         return None
     values = np.empty(frame.shape, order="F")
     values[:, plain] = frame.loc[:, plain].to_numpy(float)
-    return _Parsed(values, {int(j): frame[j].to_numpy(object) for j in np.flatnonzero(~plain)})
+    others = {}
+    for j in np.flatnonzero(~plain).tolist():
+        which, distinct = pd.factorize(frame[j].to_numpy(object), use_na_sentinel=False)
+        others[j] = distinct, which
+    return _Parsed(values, others)
 
 
 def _block(
@@ -193,8 +197,8 @@ def _block(
         rows, starts = split(lines, separator, first)
         return vocabulary.block(reading.watched(rows)), np.array(starts), len(lines)
     values = parsed.values
-    for j, cells in reading.watched(parsed.others.items(), every=1):
-        column = np.array([vocabulary.cell(cell) for cell in cells])
+    for j, (distinct, which) in reading.watched(parsed.others.items(), every=1):
+        column = np.array([vocabulary.cell(cell) for cell in distinct])[which]
         values = values.astype(np.result_type(values, column), copy=False)
         values[:, j] = column
     # pandas shows a blank line or a short row as missing values, so those rows are split again.

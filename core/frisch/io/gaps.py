@@ -142,10 +142,10 @@ def _outlying_codes(column: Array) -> list[tuple[float, bool]]:
 
 
 def complete_rows(values: Array, names: list[str], body: Grid, reading: Reading) -> Array | slice:
-    gaps = np.isnan(values)
     if len(values) < 2:
         raise InputError("A covariance needs at least 2 rows of observations, and there is only 1.", OPEN_DIALOG)
-    if not gaps.any():
+    # The sum shows a gap without a second table in memory.
+    if not np.isnan(np.einsum("ij->", values)) or not (gaps := np.isnan(values)).any():
         return slice(None)
     incomplete = np.asarray(gaps.any(axis=1))
     lost, by_column = np.flatnonzero(incomplete), np.count_nonzero(gaps, axis=0)

@@ -10,7 +10,7 @@ import numpy as np
 from frisch.arrays import Array
 from frisch.io.numbers import MISSING_MARKS, Decimal, Number, to_number
 
-NUMBER, BLANK, MARK, TEXT = range(4)
+NUMBER, MARK, TEXT, BLANK = range(4)
 _QUIET_NAN = 0x7FF8 << 48
 _PAYLOAD = 2**48 - 1
 # Growing a larger dictionary would stall other threads.
@@ -119,12 +119,9 @@ class Grid:
         lines: Array | None = None,
         packed: bool = False,
     ) -> "Grid":
-        kinds = np.zeros(values.shape, np.int8)
-        # A sum finds the rows that hold a NaN several times faster than a test of each cell.
-        with np.errstate(invalid="ignore", over="ignore"):
-            rows = np.flatnonzero(np.isnan(np.einsum("ij->i", values)))
-        down, across = np.nonzero(np.isnan(values[rows]))
-        places = rows[down], across
+        no_number = np.isnan(values)
+        places = np.divmod(np.flatnonzero(no_number), max(values.shape[1], 1))
+        kinds = no_number.view(np.int8)
         kinds[places] = np.array(vocabulary.kinds, np.int8)[word_numbers(values[places])]
         lines = np.arange(1, len(values) + 1) if lines is None else lines
         return cls(values, kinds, vocabulary, lines, np.arange(1, values.shape[1] + 1), unit, packed)
@@ -149,8 +146,10 @@ class Grid:
 
     def trimmed(self) -> "Grid":
         """Without blank rows and blank columns."""
+        if self.kinds.max(initial=NUMBER) < BLANK:
+            return self
         blank = self.kinds == BLANK
-        return self.take(~blank.all(axis=1), ~blank.all(axis=0)) if blank.any() else self
+        return self.take(~blank.all(axis=1), ~blank.all(axis=0))
 
     def turned(self) -> "Grid":
         return replace(

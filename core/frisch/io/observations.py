@@ -204,7 +204,7 @@ def _name_set_aside(names: list[str], reasons: list[str], layout: Layout, readin
 
 def _numbers(cells: Grid, names: list[str], reading: Reading) -> Array:
     """The cells' values. A column may carry one unit throughout; any other text in it is refused."""
-    wordy = np.flatnonzero((cells.kinds == TEXT).any(axis=0))
+    wordy = np.flatnonzero((cells.kinds == TEXT).any(axis=0) if cells.kinds.any() else ())
     values = cells.values.copy() if len(wordy) else cells.values
     units, bracketed = {}, []
     for j in reading.watched(wordy, every=1):

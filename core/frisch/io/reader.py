@@ -164,7 +164,7 @@ def _understood(sheet: Sheet, what: str, reading: Reading) -> Dataset:
     reading.table = grid
     if not grid.values.size:
         raise InputError(f"{what} is empty.")
-    if not (grid.kinds == NUMBER).any():
+    if grid.kinds.min() != NUMBER:
         top = grid.take(slice(200))
         if not any(map(is_number, top.texts(top.values[top.kinds == TEXT]))):
             raise InputError(f"{what} has no numbers in cells of their own.", OPEN_DIALOG)

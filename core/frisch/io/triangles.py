@@ -9,7 +9,7 @@ import numpy as np
 from frisch.arrays import Array, hermitian_part
 from frisch.dataset import ASYMMETRY_TOLERANCE, Dataset, require_few_enough
 from frisch.errors import InputError
-from frisch.io.grid import BLANK, NUMBER, TEXT, Grid
+from frisch.io.grid import BLANK, MARK, NUMBER, TEXT, Grid
 from frisch.io.reading import Reading, reread, shortened
 from frisch.io.separators import ENUMERATOR
 from frisch.notes import Note
@@ -196,7 +196,7 @@ def _doubts(matrix: Array) -> list[Note]:
 
 def run_on(grid: Grid, insisted: bool) -> Array | None:
     """A lower triangle written on without regard to lines, as LISREL and Mplus allow."""
-    if grid.values.size > 10**6 or (grid.kinds > BLANK).any():
+    if grid.values.size > 10**6 or np.isin(grid.kinds, (MARK, TEXT)).any():
         return None
     numbers = grid.values[grid.kinds == NUMBER]
     n = math.isqrt(2 * len(numbers))
