@@ -41,7 +41,7 @@ def rescaled(matrix: Array, factors: Array) -> Array:
 
 def minus_diagonal(matrix: Array, diagonal: Array | float) -> Array:
     difference = matrix.copy()
-    difference[np.diag_indices_from(difference)] -= diagonal
+    difference.flat[:: len(difference) + 1] -= diagonal
     return difference
 
 

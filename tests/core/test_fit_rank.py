@@ -202,6 +202,17 @@ def test_complex_data_are_not_rotated_and_their_test_is_calibrated():
     assert refusal.value.remedy.arguments == {"rotation": None}
 
 
+@pytest.mark.parametrize(("analysis", "options"), [(fit_rank, {"rotation": "oblimin"}), (frisch.equations, {})])
+def test_the_best_fit_so_far_is_shown_as_such(analysis, options):
+    steps = []
+    result = analysis(frisch.example("harman24"), rank=4, on_step=steps.append, **options)
+    first = next(step for step in steps if step.verdict())
+    assert "so far" in first.verdict()
+    assert "so far" not in result.verdict()
+    assert [chart.key for chart in first.charts()] == [chart.key for chart in result.charts()]
+    assert [each.title for each in first.tables()] == [each.title for each in result.tables()]
+
+
 @pytest.mark.parametrize(("method", "rotation"), [("ml", "oblimin"), ("ml", "promax"), ("min_rank", "varimax")])
 def test_intervals_follow_their_factors(questionnaire, method, rotation):
     steps = []

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Annotated, ClassVar
 
 import numpy as np
@@ -15,6 +16,7 @@ from frisch.decomposition import Decomposition
 from frisch.errors import InputError
 from frisch.notes import Note, Remedy
 from frisch.options import Option, Seed
+from frisch.progress import finishing
 from frisch.relations.display import equation_text
 from frisch.report.charts import Axis, Cells, Chart, Intervals, Layer, Points, Rule
 from frisch.report.tables import Column, Table
@@ -150,32 +152,17 @@ def equations(
             "Intervals are for real data, and for the fit that this analysis makes itself.",
             Remedy("Go on without intervals", "set_options", {"bootstrap": 0}),
         )
-    fit = fit_rank(data, rank, method, on_step=on_step) if decomposition is None else decomposition
-    if fit.names != data.names:
+    if decomposition is not None and decomposition.names != data.names:
         raise InputError("The decomposition is of other variables than these data.")
     left, right = ([*dict.fromkeys(map(data.index, chosen))] for chosen in (solve_for, in_terms_of))
-    explaining = _explaining(data, fit.standardized_loadings, left, right)
-    solved = left + sorted(set(range(data.n_variables)) - {*left, *explaining})
-    units = data.deviations[solved, None] / data.deviations[explaining]
-    coefficients = _coefficients(fit, solved, explaining)
-    notes: tuple[Note, ...] = ()
-    if np.abs(coefficients / units).max(initial=0) > _LARGE:
-        text = "The signals on the right are nearly collinear, so the coefficients are large and unstable."
-        notes = (Note(text, _AUTOMATIC if left or right else None),)
-    result = Equations(
-        data=data,
-        converged=fit.converged,
-        notes=notes if fit.converged else (*notes, Note("The fit behind these equations did not converge.")),
-        options={"rank": fit.rank} if decomposition is None else {},
-        solved=tuple(data.names[i] for i in solved),
-        explaining=tuple(data.names[i] for i in explaining),
-        coefficients=coefficients,
-        intercepts=None if data.observations is None else data.mean[solved] - coefficients @ data.mean[explaining],
-        decomposition=fit,
-        units=units,
-    )
-    if not bootstrap or not coefficients.size:
+    solve = partial(_solved, data, left, right)
+    if decomposition is not None:
+        return solve(decomposition)
+    fit = fit_rank(data, rank, method, on_step=finishing(solve, on_step))
+    result = replace(solve(fit), options={"rank": fit.rank})
+    if not bootstrap or not result.coefficients.size:
         return result
+    solved, explaining = ([*map(data.index, side)] for side in (result.solved, result.explaining))
 
     def statistic(sample: Dataset) -> Array:
         return _coefficients(fit_rank(sample, fit.rank, method), solved, explaining)
@@ -188,6 +175,28 @@ def equations(
         resample(
             data, statistic, bootstrap, seed=seed, live=lambda so_far: with_intervals(so_far).charts(), on_step=on_step
         )
+    )
+
+
+def _solved(data: Dataset, left: list[int], right: list[int], fit: Decomposition) -> Equations:
+    explaining = _explaining(data, fit.standardized_loadings, left, right)
+    solved = left + sorted(set(range(data.n_variables)) - {*left, *explaining})
+    units = data.deviations[solved, None] / data.deviations[explaining]
+    coefficients = _coefficients(fit, solved, explaining)
+    notes: tuple[Note, ...] = ()
+    if np.abs(coefficients / units).max(initial=0) > _LARGE:
+        text = "The signals on the right are nearly collinear, so the coefficients are large and unstable."
+        notes = (Note(text, _AUTOMATIC if left or right else None),)
+    return Equations(
+        data=data,
+        converged=fit.converged,
+        notes=notes if fit.converged else (*notes, Note("The fit behind these equations did not converge.")),
+        solved=tuple(data.names[i] for i in solved),
+        explaining=tuple(data.names[i] for i in explaining),
+        coefficients=coefficients,
+        intercepts=None if data.observations is None else data.mean[solved] - coefficients @ data.mean[explaining],
+        decomposition=fit,
+        units=units,
     )
 
 

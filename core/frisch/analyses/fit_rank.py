@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
@@ -14,12 +14,13 @@ from frisch.dataset import Dataset
 from frisch.decomposition import FittedDecomposition
 from frisch.errors import InputError
 from frisch.factors import display, words
-from frisch.factors.fitting import Method, fit
+from frisch.factors.fitting import Fit, Method, fit
 from frisch.factors.intervals import FactorIntervals, factor_intervals
 from frisch.factors.measures import LikelihoodTest, degrees_of_freedom, likelihood_test, residual_size
 from frisch.health import standardized_rows
 from frisch.notes import Remedy
 from frisch.options import Option, Seed
+from frisch.progress import finishing
 from frisch.report.charts import Chart
 from frisch.report.tables import Table
 from frisch.results import PAPER, OnStep, analysis, ignore_step
@@ -199,9 +200,25 @@ def fit_rank(
     _require_room(data, rank)
     if data.n_samples is not None and data.n_samples <= data.n_variables:
         method = "ml"
-    found = fit(data, rank, method, on_step)
+    options = {"rank": rank, "method": method, "rotation": rotation, "sort": sort, "hide_below": hide_below}
+    finish = partial(_rotated_fit, data, options, automatic=automatic, substituted=method != asked)
+    return finish(fit(data, rank, method, finishing(finish, on_step)), bootstrap, seed, on_step)
+
+
+def _rotated_fit(
+    data: Dataset,
+    options: dict[str, Any],
+    found: Fit,
+    bootstrap: int = 0,
+    seed: int = 0,
+    on_step: OnStep = ignore_step,
+    *,
+    automatic: bool,
+    substituted: bool,
+) -> FactorFit:
+    rank, rotation = options["rank"], options["rotation"]
     rotated = rotate(found.loadings, rotation, on_step)
-    notes = words.notes(data, found, rotated, rotation, automatic=automatic, substituted=method != asked)
+    notes = words.notes(data, found, rotated, rotation, automatic=automatic, substituted=substituted)
     measures: dict[str, Any]
     if bounds := found.bounds:
         lower = min(max(bounds.weyl, bounds.trace), found.misfit)
@@ -219,12 +236,12 @@ def fit_rank(
         data=data,
         converged=found.converged and rotated.converged,
         notes=notes,
-        options={"rank": rank, "method": method, "rotation": rotation},
+        options=options,
         noise=found.noise * data.variances,
         rank=rank,
         objective=found.misfit,
         fitted_loadings=loadings,
-        method=method,
+        method=found.method,
         rotated=rotated,
         degrees_of_freedom=degrees_of_freedom(data, rank),
         rmsr=residual_size(correlation_or_root(data), loadings),

@@ -10,9 +10,10 @@ from frisch.dataset import Dataset
 from frisch.factors.measures import discrepancy
 from frisch.health import eigenvalues
 from frisch.machine import require_memory
+from frisch.progress import finishing
 from frisch.results import OnStep, ignore_step
 from frisch.solvers.likelihood import LikelihoodFit, adaptive_floor, correlation_or_root, fit_factors
-from frisch.solvers.unexplained import UnexplainedBounds, descend, least_unexplained
+from frisch.solvers.unexplained import UnexplainedBounds, UnexplainedFit, descend, least_unexplained
 
 Method = Literal["min_rank", "ml"]
 _MIN_RANK_MATRICES = 56
@@ -44,10 +45,14 @@ def fit(data: Dataset, rank: int, method: Method, on_step: OnStep = ignore_step)
         misfit = discrepancy(data, likely.objective)
         return Fit(method, likely.noise, likely.loadings, misfit, likely.at_floor, likely.converged, likely.noise)
     require_memory(data.n_variables, _MIN_RANK_MATRICES, data.correlation.itemsize)
-    found, bounds = least_unexplained(data.correlation, rank, likely.noise, on_step)
+    return _min_rank_fit(least_unexplained(data.correlation, rank, likely.noise, finishing(_min_rank_fit, on_step)))
+
+
+def _min_rank_fit(ending: tuple[UnexplainedFit, UnexplainedBounds]) -> Fit:
+    found, bounds = ending
     at_zero = found.noise <= _ZERO * found.noise.max()
     noise = np.where(at_zero, 0, found.noise)
-    return Fit(method, noise, found.loadings, found.unexplained, at_zero, found.converged, found.slopes, bounds)
+    return Fit("min_rank", noise, found.loadings, found.unexplained, at_zero, found.converged, found.slopes, bounds)
 
 
 def refit(sample: Dataset, like: Fit, on_step: OnStep = ignore_step) -> tuple[Array, Array]:

@@ -9,7 +9,7 @@ import numpy as np
 from frisch.arrays import Array, hermitian_part
 from frisch.dataset import ASYMMETRY_TOLERANCE, Dataset, require_few_enough
 from frisch.errors import InputError
-from frisch.io.grid import BLANK, MARK, NUMBER, TEXT, Grid
+from frisch.io.grid import MARK, NUMBER, TEXT, Grid
 from frisch.io.reading import Reading, reread, shortened
 from frisch.io.separators import ENUMERATOR
 from frisch.notes import Note

@@ -86,7 +86,8 @@ def _endless(n: int, *, sharp: bool) -> Limits:
 def _has_too_many_corners(precision: Array, caps: Array) -> bool:
     """A quick test: if k variables can be at their caps together, there are 2^k corners at least."""
     k = max(int(np.log2(_MOST_NUMBERS / precision.size)), 0) + 1
-    some = np.flatnonzero((caps > 0) & np.isfinite(caps))[:k]
+    capped = np.flatnonzero((caps > 0) & np.isfinite(caps))
+    some = capped[np.argsort((caps * precision.diagonal())[capped])[:k]]
     return len(some) == k and _is_definite(np.linalg.inv(precision[np.ix_(some, some)]), caps[some])
 
 

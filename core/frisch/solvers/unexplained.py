@@ -9,12 +9,13 @@ a weighted minimum-trace problem, can only lower it. The end is a local optimum;
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from frisch.arrays import Array, column_signs, minus_diagonal, squared_norms
 from frisch.certificates.subject import Subject
-from frisch.progress import repeating
+from frisch.progress import BestSoFar, repeating
 from frisch.results import OnStep, Step, ignore_step
 from frisch.solvers.interior_point import WarmStart, maximize_noise
 
@@ -57,6 +58,7 @@ def least_unexplained(
             return best, bounds
         found = descend(correlation, rank, slopes, _ROUGH, on_step)
         best = min(best, found, key=lambda fit: fit.unexplained)
+        on_step(BestSoFar(stage="Lowering the unexplained variance", make=partial(tuple, (best, bounds))))
     return descend(correlation, rank, best.slopes, TOLERANCE, on_step), bounds
 
 
