@@ -14,6 +14,7 @@ from frisch.results import OnStep, Step, ignore_step
 
 T = TypeVar("T")
 POLL_MS = 10
+LONGEST_HOLD = 0.1
 log = logging.getLogger("frisch")
 
 
@@ -27,8 +28,12 @@ class _Job:
     # The latest step of each type, so that a bare progress report does not hide one that has something to draw.
     steps: dict[type[Step], Step] = field(default_factory=dict)
     lock: threading.Lock = field(default_factory=threading.Lock)
+    held: threading.Event | None = None
 
     def on_step(self, step: Step) -> None:
+        if held := self.held:
+            held.wait(LONGEST_HOLD)
+            self.held = None
         if self.cancelled.is_set():
             raise Cancelled
         with self.lock:
@@ -85,12 +90,22 @@ class Worker(QObject):
             job.cancelled.set()
             job.stopped()
 
+    def hold(self) -> None:
+        """Keep the job at its next step until `resume`, for a moment at most. Sharing the GIL slows drawing twofold."""
+        if self._job:
+            self._job.held = threading.Event()
+
+    def resume(self) -> None:
+        if self._job and (held := self._job.held):
+            held.set()
+
     def shut_down(self) -> None:
         self._closed = True
         self.cancel()
         self._executor.shutdown(cancel_futures=True)
 
     def _release(self) -> _Job | None:
+        self.resume()
         job, self._job = self._job, None
         self._poll.stop()
         return job

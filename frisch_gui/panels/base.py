@@ -56,6 +56,7 @@ class Panel(QWidget):
         self._asked: tuple[Selection, dict[str, Any]] | None = None
         self._started = self._draw_after = 0.0
         self._step: Step | None = None
+        self._awaits_plots = False
         self._presenter = Worker(self)
         self._soon, self._live = QTimer(self, singleShot=True), QTimer(self, singleShot=True)
         self._soon.timeout.connect(self._run_if_due)
@@ -80,6 +81,7 @@ class Panel(QWidget):
         self.results.remedy_chosen.connect(document.remedy_chosen)
         self.results.charts.picked.connect(self.picked)
         self.results.charts.dragged.connect(self.dragged)
+        self.results.charts.painted.connect(worker.resume)
         self._appeared.connect(self._outdate)
         document.opened.connect(self._clear)
         document.data_changed.connect(self._outdate)
@@ -136,7 +138,7 @@ class Panel(QWidget):
 
         self._worker.submit(job, self._done, self._failed, self._stepped, self._stopped)
         self._asked, self._started = (selection, options), time.perf_counter()
-        self._draw_after = self._started + FIRST_STEP_AFTER
+        self._draw_after, self._awaits_plots = self._started + FIRST_STEP_AFTER, True
         self._set_running(True, "Working…")
 
     def stop(self) -> None:
@@ -217,7 +219,9 @@ class Panel(QWidget):
             self._draw_after = start + min(max(0.15, LIVE_SHARE * (time.perf_counter() - start)), 1)
             self._draw_step()
 
-        self._step = None
+        if self._awaits_plots:
+            self._worker.hold()
+        self._step, self._awaits_plots = None, False
         self._presenter.submit(lambda _: self.present(step), show, lambda _: None)
 
     def _done(self, outcome: tuple[Result, Presentation]) -> None:

@@ -22,6 +22,7 @@ class ChartGrid(QWidget):
     picked = Signal(str, float, float)
     dragged = Signal(str, float, float)
     save_requested = Signal(object)
+    painted = Signal()
 
     def __init__(self) -> None:
         super().__init__()
@@ -31,6 +32,9 @@ class ChartGrid(QWidget):
         self._waiting: list[Chart] = []
         self._next_turn = QTimer(self, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
         self._next_turn.timeout.connect(self._draw)
+        # Qt paints before it looks at a timer that is not yet due.
+        self._after_paint = QTimer(self, singleShot=True, interval=3, timerType=Qt.TimerType.PreciseTimer)
+        self._after_paint.timeout.connect(self.painted)
 
     @property
     def drawing(self) -> bool:
@@ -68,6 +72,8 @@ class ChartGrid(QWidget):
         self._arrange()
         if self._waiting:
             self._next_turn.start(3 if large else 0)
+        else:
+            self._after_paint.start()
 
     def _new_view(self) -> ChartView:
         view = ChartView(self)
