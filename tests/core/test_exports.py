@@ -4,6 +4,8 @@ import base64
 import io
 import json
 import os
+import shutil
+import subprocess
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
@@ -18,9 +20,10 @@ import frisch
 from awkward import HOSTILE_NAMES, hostile
 from frisch.analyses import ANALYSES
 from frisch.dataset import Call
+from frisch.report.latex import escaped, latex
 from frisch.report.plain import as_json
 from frisch.report.script import script
-from frisch.report.sheets import latex, tab_separated
+from frisch.report.sheets import tab_separated
 from frisch.report.tables import Column, Table
 
 
@@ -57,6 +60,34 @@ def test_latex_escapes_names_and_sets_minus_signs():
     assert r"\$\textbackslash{}undefined\{x\}\$ \& 5\%\_\#\textasciitilde{}\textasciicircum{} & $-$1.5 \\" in text
     assert r"{[}x{]} & $\infty$ \\" in text
     assert r"\caption{50\%.}" in text
+
+
+def test_latex_spells_what_pdflatex_cannot_read():
+    assert escaped("β₁ Δx² ελΑ größe") == (
+        r"$\beta$\textsubscript{1} $\Delta$x\textsuperscript{2} $\varepsilon$$\lambda$A größe"
+    )
+    assert escaped("a--b?`\x1b\n") == r"a-{}-b?\textasciigrave{} "
+
+
+def test_a_wide_latex_table_is_cut_into_parts_that_hold_every_number():
+    matrix, names = np.arange(1000, 1800).reshape(40, 20), [f"row{i}" for i in range(40)]
+    text = latex(Table.of_matrix("Wide", Column("", names), list("abcdefghijklmnopqrst"), matrix))
+    lines = [line.removesuffix(r" \\").split(" & ") for line in text.splitlines() if line.startswith("row")]
+    assert text.count(r"\caption") == 2 and max(map(len, lines)) <= 13
+    for name, row in zip(names, matrix, strict=True):
+        assert [int(cell) for line in lines if line[0] == name for cell in line[1:]] == row.tolist()
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
+def test_latex_compiles_and_fits_the_page(tmp_path):
+    data = frisch.Dataset.from_observations(frisch.example("swiss").observations, [*"βΔ€±", "a_b & 50%", "\\input{x}"])
+    results = [frisch.equations(frisch.example("harman24")), frisch.min_rank(data), frisch.split(data)]
+    frisch.save_tables([table for each in results for table in each.tables()], tmp_path / "tables.tex")
+    (tmp_path / "paper.tex").write_text(
+        r"\documentclass{article}\usepackage{booktabs,longtable}\begin{document}\input{tables}\end{document}"
+    )
+    run = subprocess.run(["pdflatex", "-halt-on-error", "paper"], cwd=tmp_path, capture_output=True, check=True)
+    assert b"Overfull \\hbox" not in run.stdout and b"too large" not in run.stdout
 
 
 def test_figures_open_and_keep_names_as_text(result, tmp_path):

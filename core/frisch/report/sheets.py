@@ -1,4 +1,4 @@
-"""Tables for spreadsheets and for LaTeX. Text stays text: no name can become a formula or a command."""
+"""Tables in files and on the clipboard. Text stays text: no name can become a formula."""
 
 import csv
 import io
@@ -12,6 +12,7 @@ import numpy as np
 
 from frisch.errors import InputError
 from frisch.io.atomic import replacing
+from frisch.report.latex import PREAMBLE, latex
 from frisch.report.tables import Table
 from frisch.results import OnStep, Step, ignore_step
 
@@ -21,13 +22,6 @@ _EXCEL_ROWS = 1_048_576
 _CELLS_A_STEP = 10_000
 _FORMULA = re.compile(r"\s*[=+@-](?!\d*\.?\d+$)")
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
-_LATEX = str.maketrans(
-    {character: "\\" + character for character in "&%$#_{}"}
-    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "\n": " ", "\r": " "}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}", "*": "{*}"}
-    | {"∞": r"$\infty$", "−": "$-$", "≤": r"$\le$", "≥": r"$\ge$", "≈": r"$\approx$", "×": r"$\times$"}
-    | {"α": r"$\alpha$", "ε": r"$\varepsilon$", "λ": r"$\lambda$", "χ": r"$\chi$", "ω": r"$\omega$", "²": "$^2$"}
-)
 
 
 def save_tables(tables: Sequence[Table], path: str | os.PathLike[str], on_step: OnStep = ignore_step) -> None:
@@ -44,7 +38,7 @@ def save_tables(tables: Sequence[Table], path: str | os.PathLike[str], on_step: 
         if suffix == ".xlsx":
             _write_workbook(tables, stream, on_step)
         elif suffix == ".tex":
-            stream.write("\n".join(latex(table, on_step) for table in tables).encode())
+            stream.write("\n".join([PREAMBLE, *(latex(table, on_step) for table in tables)]).encode())
         else:
             # Without the byte-order mark Excel misreads names that are not ASCII.
             text = io.TextIOWrapper(stream, "utf-8-sig", newline="")
@@ -59,38 +53,6 @@ def tab_separated(table: Table, decimal: str = ".", on_step: OnStep = ignore_ste
     text = io.StringIO()
     _write_delimited(table, text, "\t", decimal, on_step)
     return text.getvalue()
-
-
-def latex(table: Table, on_step: OnStep = ignore_step) -> str:
-    """A table for the booktabs package, rounded as on screen."""
-
-    def line(cells: Sequence[str]) -> str:
-        return " & ".join(cells) + r" \\"
-
-    def cell(value: Any, text: str) -> str:
-        escaped = _CONTROL.sub("", text).translate(_LATEX)
-        return escaped if isinstance(value, str) else escaped.replace("-", "$-$")
-
-    body = [
-        line([cell(value, column.text(i)) for column, value in zip(table.columns, values, strict=True)])
-        for i, values in enumerate(_rows(table, on_step))
-    ]
-    alignment = "".join("l" if column.is_text else "r" for column in table.columns)
-    return "\n".join(
-        [
-            r"\begin{table}",
-            r"\centering",
-            rf"\caption{{{cell('', f'{table.title}. {table.caption}'.strip())}}}",
-            rf"\begin{{tabular}}{{{alignment}}}",
-            r"\toprule",
-            line([cell("", column.label) for column in table.columns]),
-            r"\midrule",
-            *body,
-            r"\bottomrule",
-            r"\end{tabular}",
-            "\\end{table}\n",
-        ]
-    )
 
 
 def _rows(table: Table, on_step: OnStep) -> Iterator[tuple[Any, ...]]:
