@@ -63,6 +63,16 @@ def test_a_singular_covariance_has_an_exact_split():
     assert np.cov(result.noise_rows.T) == pytest.approx(np.diag(result.noise), abs=1e-6)
 
 
+@pytest.mark.parametrize("size", [1e-4, 1e-5, 1e-6, 1e-8])
+def test_the_split_of_nearly_singular_data_is_exact_too(size):
+    rows = frisch.simulate(7, 2, 60, complex_valued=True).observations.copy()
+    rows[:, 0] = rows[:, 1] + size * rows[:, 0]
+    result = frisch.split(Dataset.from_observations(rows), source="min_max")
+    joint = np.cov(result.signal_rows.T, result.noise_rows.T)
+    assert joint[:7, :7] == pytest.approx(result.decomposition.signal, abs=1e-7)
+    assert joint[7:] == pytest.approx(np.hstack([np.zeros((7, 7)), np.diag(result.noise)]), abs=1e-7)
+
+
 def test_a_decomposition_of_other_rows_denoises_these():
     data = frisch.simulate(20, 3, 1000)
     first, second = (Dataset.from_observations(half) for half in np.split(data.observations, 2))

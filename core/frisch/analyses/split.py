@@ -38,15 +38,14 @@ class Split(Result):
     """
 
     title: ClassVar[str] = "Denoised observations"
-    unlisted: ClassVar[tuple[str, ...]] = ("decomposition", "errors", "missing")
+    unlisted: ClassVar[tuple[str, ...]] = ("decomposition", "errors", "has_exact_split")
 
     decomposition: Decomposition
     scores: Array
     optimistic: bool
     """The decomposition takes sampling error for signal, so `margin` and `remaining_error` are too small."""
     errors: ErrorModel
-    missing: Array | None
-    """A root of the uncertainty, where an exact split exists."""
+    has_exact_split: bool
 
     @property
     def rank(self) -> int:
@@ -75,9 +74,9 @@ class Split(Result):
 
     @cached_property
     def signal_rows(self) -> Array | None:
-        if self.missing is None:
+        if not self.has_exact_split:
             return None
-        return frozen(self.estimate + exact.free_rows(self.data, self.missing, self.options["seed"]))
+        return frozen(exact.signal_rows(self.data, self.decomposition, self.options["seed"]))
 
     @cached_property
     def noise_rows(self) -> Array | None:
@@ -159,7 +158,7 @@ def split(
     decomposition = _usable(data, decomposition)
     on_step(Step(stage="Denoising the rows"))
     adds_up = exact.adds_up(data, decomposition)
-    missing, why_not = _exact_split(data, decomposition) if adds_up else (None, [display.NO_EXACT_SPLIT])
+    why_not = _too_few_rows(data, decomposition) if adds_up else [display.NO_EXACT_SPLIT]
     # A bare matrix that is these rows' own covariance has their sampling error.
     n_samples = decomposition.data.n_samples or (data.n_samples if adds_up else None)
     noise = decomposition.standardized_noise
@@ -176,7 +175,7 @@ def split(
         decomposition=decomposition,
         scores=(data.observations - data.mean) @ decomposition.score_weights.T,
         errors=error_model(decomposition, noise, n_samples, data.is_complex),
-        missing=missing,
+        has_exact_split=not why_not,
     )
 
 
@@ -232,12 +231,11 @@ def _usable(data: Dataset, given: object) -> Decomposition:
     return decomposition
 
 
-def _exact_split(data: Dataset, decomposition: Decomposition) -> tuple[Array | None, list[Note]]:
-    missing = exact.missing_part(data, decomposition)
-    if (needed := exact.rows_needed(data, missing)) <= (data.n_samples or 0):
-        return missing, []
+def _too_few_rows(data: Dataset, decomposition: Decomposition) -> list[Note]:
+    if (needed := exact.rows_needed(decomposition)) <= (data.n_samples or 0):
+        return []
     text = (
         f"No exact split of the rows exists: uncorrelated signal and noise of these ranks need {count(needed, 'row')}, "
         f"and there are {data.n_samples:,}. The estimate is not affected."
     )
-    return None, [Note(text)]
+    return [Note(text)]
