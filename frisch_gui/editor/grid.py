@@ -18,6 +18,7 @@ from PySide6.QtGui import QColor, QGuiApplication, QKeyEvent, QKeySequence, QPai
 from PySide6.QtWidgets import (
     QAbstractItemDelegate,
     QAbstractItemView,
+    QMainWindow,
     QMenu,
     QStyle,
     QStyledItemDelegate,
@@ -27,7 +28,7 @@ from PySide6.QtWidgets import (
 
 from frisch.editing.blocks import Style, block_text
 from frisch_gui.editor.sheets import Sheet
-from frisch_gui.jobs import Worker
+from frisch_gui.errands import Errand
 from frisch_gui.table_view import Index
 from frisch_gui.theme import chart_palette
 from frisch_gui.widgets import tooltip
@@ -135,7 +136,8 @@ class Grid(QTableView):
         super().__init__(wordWrap=False)
         self.setTabKeyNavigation(False)
         self.setAccessibleName(name)
-        self._model, self._copier = SheetModel(self), Worker(self)
+        self._model = SheetModel(self)
+        self._copier: Errand | None = None
         self.setModel(self._model)
         self.setItemDelegate(CellPainter(self))
         self.setSelectionMode(QTableView.SelectionMode.ContiguousSelection)
@@ -182,15 +184,16 @@ class Grid(QTableView):
         rows, columns = (slice(None), slice(None)) if everything else self.selected_block()
         values, decimal = sheet.values[rows, columns], self.locale().decimalPoint()
         labels = None if sheet.row_names is None else sheet.row_names[rows]
-        self._copier.cancel()
-        if values.size <= INSTANT_CELLS:
-            _to_clipboard(block_text(values, style, labels, sheet.names[columns], decimal))
+
+        text = partial(block_text, values, style, labels, sheet.names[columns], decimal)
+        put = QGuiApplication.clipboard().setText
+        if self._copier:
+            self._copier.worker.cancel()
+        if values.size > INSTANT_CELLS and isinstance(window := self.window(), QMainWindow):
+            self._copier = self._copier or Errand(window)
+            self._copier.run("Copying", text, put, self.refused.emit)
         else:
-            self._copier.submit(
-                lambda on_step: block_text(values, style, labels, sheet.names[columns], decimal, on_step),
-                _to_clipboard,
-                self.refused.emit,
-            )
+            put(text())
 
     def fill_menu(self, menu: QMenu) -> None:
         for style, label in COPY_STYLES.items():
@@ -255,7 +258,3 @@ def finish_typing(view: QAbstractItemView) -> None:
 def keys_text(keys: QKeySequence.StandardKey) -> str:
     """The end of a menu entry that names its keys without claiming them."""
     return "\t" + QKeySequence(keys).toString(QKeySequence.SequenceFormat.NativeText)
-
-
-def _to_clipboard(text: str) -> None:
-    QGuiApplication.clipboard().setText(text)

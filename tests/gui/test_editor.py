@@ -15,6 +15,7 @@ from frisch.project import PAGE_KEYS
 from frisch_gui import document as document_module
 from frisch_gui.editor.matrix import MatrixEditor
 from frisch_gui.editor.new_matrix import EXAMPLE, SIMULATED, NewMatrixDialog
+from frisch_gui.errands import Errand
 from frisch_gui.pages import PAGES
 
 SHIFT = Qt.KeyboardModifier.ShiftModifier
@@ -136,6 +137,21 @@ def test_burt_reaches_an_analysis_in_two_clicks(driver):
     assert "Sociability with Tenderness" in driver.settle().offer.summary.text()
     driver.click("Use this matrix")
     assert driver.settle().result.converged and driver.document.page == first_page
+
+
+def test_a_large_copy_shows_its_progress_and_can_be_stopped(driver):
+    page = driver.load(frisch.simulate(1500, 2, 10), "data")
+    QApplication.clipboard().setText("before")
+    page.matrix.copy(everything=True)
+    wait_until(lambda: any(errand.isVisible() for errand in driver.window.findChildren(Errand)))
+    driver.click("Stop")
+    driver.settle()
+    assert QApplication.clipboard().text() == "before"
+    page.tabs.setCurrentIndex(1)
+    rows = data(driver).observations
+    page.observations.copy(everything=True)
+    driver.settle()
+    assert np.array_equal(np.loadtxt(QApplication.clipboard().text().splitlines()), rows)
 
 
 def test_a_block_is_copied_in_each_style(driver, page):

@@ -36,9 +36,9 @@ def block_text(
         columns = [Column(name, column) for name, column in zip(column_names, values.T, strict=True)]
         return tab_separated(Table("the block", [*labels, *columns]), decimal, on_step)
     separator, unit = "\t" if style == "spreadsheet" else ", ", "j" if style == "numpy" else "i"
-    lines, step = [], Step(stage="Copying")
+    lines: list[str] = []
     for row in values:
-        on_step(step)
+        on_step(Step(stage="Copying", fraction=len(lines) / len(values)))
         lines.append(separator.join(number_text(value, unit) for value in row.tolist()))
     if style == "spreadsheet":
         return "".join(line.replace(".", decimal) + "\n" for line in lines)
