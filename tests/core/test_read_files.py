@@ -204,6 +204,21 @@ def test_a_long_file_reads_as_a_short_one(tmp_path, request, separator, line):
     assert outcome() == short
 
 
+@pytest.mark.parametrize("names", ["", "a,b,c\n", "a,b,c,,\n"])
+def test_separators_after_each_row_of_a_long_file(tmp_path, small_blocks, names):
+    rows = RANDOM.normal(size=(100, 3))
+    (path := tmp_path / "a.csv").write_text(names + "".join(f"{a},{b},{c},,\n" for a, b, c in rows))
+    data = frisch.read(path)
+    assert np.allclose(data.observations, rows, rtol=1e-12)
+    assert not data.notes
+
+
+def test_thousands_late_in_a_long_file_are_not_taken_for_decimals(tmp_path, small_blocks):
+    (path := tmp_path / "a.csv").write_text("a,b\n" + "1,5\n2,3\n" * 400 + '"1,234",4\n')
+    with pytest.raises(frisch.InputError, match="two readings"):
+        frisch.read(path)
+
+
 def test_a_long_printout_is_read_to_its_end(tmp_path, small_blocks):
     rows = RANDOM.normal(size=(200, 2))
     printed = "  [,1] [,2]\n" + "".join(f"[{i + 1},] {a} {b}\n" for i, (a, b) in enumerate(rows))

@@ -88,6 +88,41 @@ CORRELATIONS = {
         NAMES,
     ),
     "run on": ("1 .72 1 -.63 -.56 1 .1\n.2 .3 1", PLAIN),
+    "run on, lines of any length": ("1 .72\n1 -.63 -.56 1 .1\n.2\n.3 1", PLAIN),
+    "percentages": ("100%\n72%,100%\n-63%,-56%,100%\n10%,20%,30%,100%", PLAIN),
+    "minus behind": ("speed,1\nload,.72,1\nheat,.63-,.56-,1\nwear,.1,.2,.3,1", NAMES),
+    "lavaan": ("lower <- '\n 1\n .72 1\n -.63 -.56 1\n .1 .2 .3 1 '\n", PLAIN),
+    "knitr": ("## speed 1\n## load .72 1\n## heat -.63 -.56 1\n## wear .1 .2 .3 1\n", NAMES),
+    "Stata, matrix list": (
+        "symmetric r(C)[4,4]\n  speed load heat wear\nspeed 1\nload .72 1\nheat -.63 -.56 1\nwear .1 .2 .3 1",
+        NAMES,
+    ),
+    "Stata, wrapped": (
+        "(obs=74)\n      | sp~d load\n------+-----\nspeed | 1\n load | .72 1\n heat | -.63 -.56\n wear | .1 .2\n\n"
+        "      | heat wear\n------+-----\n heat | 1\n wear | .3 1",
+        NAMES,
+    ),
+    "Stata, pwcorr": (
+        ". pwcorr, sig obs\n | speed load heat wear\nspeed | 1\n |\n | 80\nload | .72* 1\n | 0.000\n | 74 80\n"
+        "heat | -.63* -.56* 1\n | 0.000 0.001\n | 80 80 80\nwear | .1 .2 .3 1\n | .4 .1 .02\n | 80 80 80 80",
+        NAMES,
+    ),
+    "SAS": (
+        "Pearson Correlation Coefficients, N = 74\n\n  speed load heat wear\nspeed 1 .72 -.63 .1\n  <.0001 <.0001 .4\n"
+        "load .72 1 -.56 .2\n  <.0001 <.0001 .1\nheat -.63 -.56 1 .3\n  <.0001 <.0001 .02\n"
+        "wear .1 .2 .3 1\n  .4 .1 .02",
+        NAMES,
+    ),
+    "SPSS factor analysis": (
+        ",,speed,load,heat,wear\nCorrelation,speed,1,.72,-.63,.1\n,load,.72,1,-.56,.2\n,heat,-.63,-.56,1,.3\n"
+        ",wear,.1,.2,.3,1\nSig. (1-tailed),speed,,0,0,.2\n,load,0,,0,.05\n,heat,0,0,,.01\n,wear,.2,.05,.01,",
+        NAMES,
+    ),
+    "jamovi": (
+        ",,speed,load,heat,wear\nspeed,Pearson's r,—\n,df,—\nload,Pearson's r,.72,—\n,df,72,—\n"
+        "heat,Pearson's r,-.63,-.56,—\n,df,72,72,—\nwear,Pearson's r,.1,.2,.3,—\n,df,72,72,72,—",
+        NAMES,
+    ),
     "items": (
         "Table 3\nItem 1 1\nItem 2 .72 1\nItem 3 -.63 -.56 1\nItem 4 .1 .2 .3 1",
         ("Item 1", "Item 2", "Item 3", "Item 4"),
@@ -142,6 +177,12 @@ FAULTS = {
     "column lost": ("1,.5,.4\n.5,1,.2\n.4,.2,1\n.1,.1,.3", "not square: it has 4 rows and 3 columns"),
     "gap": (",a,b,c\na,1,.5,.4\nb,.5,1,\nc,.4,.2,1", "line 3, column 4"),
     "NaN": ("2,1,nan\n1,2,1\nnan,1,2", "line 1, column 3"),
+    "NaN in 2 x 2": ("2,nan\nnan,3", "'nan' for a number in line 2, column 1"),
+    "NaN as the last variance": ("1,.5\n.5,NaN", "'NaN' for a number in line 2, column 2"),
+    "NaN with names": (",a,b\na,1,NA\nb,NA,1", r"'NA' .* \(row b, column a\)"),
+    "other decimal mark in a row": ("1\n.7;1\n.6;.5;1\n.4;.3;.2;1\n0,1;0,2;0,3;0,4;1", "'0,1' in line 5"),
+    "column lost from a triangle": (",a,b,c\na,1\nb,.5,1\nc,.2,.3,1\nd,.1,.2,.3", "not square"),
+    "two matrices": ("Men\n,a,b,c\na,1\nb,.5,1\nc,.2,.3,1\nWomen\n,a,b,c\na,1\nb,.4,1\nc,.1,.3,1", "second .* line 8"),
     "infinite": ("2,inf,1\ninf,2,1\n1,1,2", "not a finite number"),
     "typo": (",a,b,c\na,1\nb,.5.,1\nc,.4,.2,1", r"'\.5\.' in line 3, column 2"),
     "letter O": ("a 1\nb .5O 1\nc .4 .2 1\nd .1 .2 .3 1", r"'\.5O' in line 2"),

@@ -45,6 +45,32 @@ SAME = {
     "same name twice": ("a,a,c\n" + BODY, ("a", "a (2)", "c"), "More than one"),
     "a name missing": ("a,,c\n" + BODY, ("a", "x2", "c"), ""),
     "hostile names": ('"=1+1","<b>x</b>","p,""q""\nr"\n' + BODY, ("=1+1", "<b>x</b>", 'p,"q" r'), ""),
+    "same name twice and the last missing": ("a,a,\n" + BODY, ("a", "a (2)", "x3"), "last column has no name"),
+    "R row names and text last": ("a,b,c,kind\n" + beside([3, 1, 7, 8, 9]).replace("\n", ",u\n"), ABC, "text: kind"),
+    "merged headings": ("a,pre,\n,x,y\n" + BODY, ("a", "pre x", "pre y"), ""),
+    "two levels of names": ("p,p,q\nx,y,x\n" + BODY, ("p x", "p y", "q"), ""),
+    "SurveyMonkey": ("ID,a,Agree?,\n,Response,b,c\n" + beside([3, 1, 7, 8, 9]), ("a", "Agree? b", "Agree? c"), "ID"),
+    "Qualtrics": (
+        'ResponseId,Progress,a,b,c\nResponse ID,Progress,"How\nmuch?",Why?,Who?\n{i},{p},{a},{b},{c}\n'
+        + beside(f"R_{i},{100 - i}" for i in range(5)),
+        ABC,
+        "own records: Progress",
+    ),
+    "REDCap": ("record_id,form_complete,a,b,c\n" + beside(f"{i},{i % 3}" for i in range(5)), ABC, "form_complete"),
+    "FRED-MD": ("sasdate,a,b,c\nTransform:,5,2,6\n" + beside(f"{i}/1/1959" for i in range(1, 6)), ABC, "Transform"),
+    "Eurostat": (
+        "geo\\TIME_PERIOD,a,b,c\n" + beside("pqrst").replace("5.5", "5.5 p").replace("45", "45 be") + "u,1,: c,:",
+        ABC,
+        "flags",
+    ),
+    "World Bank": (
+        "Name,Code,2001,2002,2003,2004,2005\na,A,1.5,2.25,-3,4,0.5\nb,B,-2,4,5.5,1,7\nc,C,30,10,20,45,15",
+        ABC,
+        "Each row",
+    ),
+    "oscilloscope": ("Model,X\nGain,10,10\n" + "Mode,Y\n" * 9 + "Offset,0,0\na,b,c\n" + BODY, ABC, "Gain"),
+    "logger": ("TOA5,Site,1234\na,b,c\ndegC,%,hPa\n" + BODY, ABC, "TOA5"),
+    "long preamble": ("".join(f"Setting{i} = {i}\n" for i in range(250)) + "a,b,c\n" + BODY, ABC, "Setting0"),
     "R row names": ("a,b,c\n" + beside([3, 1, 7, 8, 9]), ABC, "row names"),
     "labels last": ("a,b,c,\n" + BODY.replace("\n", ",ok\n"), ABC, "column 4"),
     "labels with spaces": (
@@ -57,6 +83,7 @@ SAME = {
     "participant": ("Participant,a,b,c\n" + beside([1, 1, 2, 2, 3]), ABC, "Participant"),
     "dates as numbers": ("date,a,b,c\n" + beside(range(20240101, 20240106)), ABC, "dates or times: date"),
     "dates with points": ("day,a,b,c\n" + beside(f"0{i}.03.2024" for i in range(1, 6)), ABC, "dates or times: day"),
+    "dates with no year": ("day,a,b,c\n" + beside(f"{i}-Jan" for i in range(1, 6)), ABC, "day"),
     "empty column": ("z,a,b,c\n" + beside(["NA"] * 5), ABC, "empty: z"),
     "declared separator": ("sep=;\na;b;c\n" + BODY.replace(",", ";"), ABC, ""),
     "aligned with tabs": ("a\t\tb\tc\n" + BODY.replace(",", "\t").replace("4\t", "4\t\t"), ABC, ""),
@@ -86,6 +113,8 @@ FAULTS = {
     "thousands or decimals": ("a\tb\n1,234\t987\n2,345\t654\n3,456\t700\n", "'1,234' may mean 1234 or 1.234"),
     "open quotation": ('a,b,c\n"' + BODY, "line 2 is not closed"),
     "second table": ("a,b,c\n" + BODY + "\nd,e,f\n" + BODY, "'d' in a"),
+    "second table, same names": ("a,b,c\n" + BODY + "\nAnnual\na,b,c\n" + BODY, "second table starts on line 8"),
+    "answers in words": ("id,a\n1,Agree\n2,Disagree\n3,Agree", "Answers in words"),
     "printed in part": ("   a  b\n0  1  2\n.. ... ...\n99  3  4\n\n[100 rows x 2 columns]", "in place of some"),
     "names only": ("a,b,c\n", "no numbers"),
     "one row": ("a,b,c\n1,2,3\n", "at least 2 rows"),
@@ -114,6 +143,25 @@ def test_a_number_that_may_be_a_variable_stays():
     data = read_text("t,y\n" + "".join(f"{i},{i * i % 7}\n" for i in range(1, 10)))
     assert data.names == ("t", "y")
     assert data.notes[0].remedy.arguments == {"variables": ["t"]}
+
+
+@pytest.mark.parametrize("form", ["{} - Agree", "{} (Agree)", "{}=Agree", "{}: Agree"])
+@pytest.mark.parametrize("labelled", [(1, 5), (1, 2, 3, 4, 5)])
+def test_answers_with_their_scores(form, labelled):
+    rows = np.random.default_rng(0).integers(1, 6, (20, 3))
+    lines = (",".join(form.format(score) if score in labelled else str(score) for score in row) for row in rows)
+    data = read_text("day,a,b,c\n" + beside(["3-Jan"] * 20, "\n".join(lines)))
+    assert data.names == ABC
+    assert np.array_equal(data.observations, rows)
+
+
+def test_groups_named_like_the_columns_are_observations():
+    assert read_text("true,cat,dog\ncat,.9,.1\ndog,.1,.9\ncat,.8,.2\ndog,.3,.7").n_samples == 4
+
+
+def test_a_header_above_rows_that_are_mostly_text():
+    with pytest.raises(frisch.InputError):
+        read_text("t,a,b,c,d\nu,v,4,3,2\nw,2,x,y,z", header=True, columns=["a"])
 
 
 def test_row_names_follow_the_complete_rows():

@@ -15,7 +15,7 @@ import numpy as np
 from frisch.arrays import Array
 from frisch.errors import InputError
 from frisch.io.grid import Grid, Stack, Vocabulary
-from frisch.io.literals import literal_rows, starts_literal
+from frisch.io.literals import literal_rows, starts_literal, unquoted
 from frisch.io.numbers import MISSING_MARKS, is_number
 from frisch.io.reading import Reading, Sheet, reread
 from frisch.io.separators import SPACES, guess_separator, mend_head, named_separator, split
@@ -69,7 +69,7 @@ def _delimited(stream: TextIO, size: int, reading: Reading) -> Sheet:
             reread("Choose the encoding"),
         )
     if reading.options["separator"] is None and (size <= SMALL or starts_literal(text)):
-        text += stream.read()
+        text = unquoted(text + stream.read())
         if (literal := literal_rows(text)) is not None:
             vocabulary = Vocabulary(".")
             return Sheet(Grid.of(vocabulary.block(reading.watched(literal)), vocabulary, "row"))
@@ -201,12 +201,17 @@ def _block(
         column = np.array([vocabulary.cell(cell) for cell in distinct])[which]
         values = values.astype(np.result_type(values, column), copy=False)
         values[:, j] = column
-    # pandas shows a blank line or a short row as missing values, so those rows are split again.
+    # pandas shows blank lines, short rows and blank cells as NaN, but where a row ends tells its width.
     open_ended = np.flatnonzero(np.isnan(values[:, -1]))
-    if separator != SPACES:
-        open_ended = open_ended[np.isnan(values[open_ended]).all(axis=1)]
+    lines = text.split("\n") if len(open_ended) else []
+    if separator != SPACES and len(open_ended):
+        ends = np.array([len(lines[i]) - len(lines[i].rstrip(separator)) for i in open_ended.tolist()])
+        cells = values[open_ended]
+        gaps = np.isnan(cells)
+        trailing = gaps & (np.arange(cells.shape[1], 0, -1) <= ends[:, None])
+        values[open_ended] = np.where(trailing, vocabulary.blank, cells)
+        open_ended = open_ended[gaps.all(axis=1)]
     if len(open_ended):
-        lines = text.split("\n")
         again = vocabulary.block(split([lines[i] for i in open_ended], separator)[0])[:, : values.shape[1]]
         values[open_ended] = vocabulary.blank
         values[open_ended, : again.shape[1]] = again

@@ -33,17 +33,19 @@ class Undressed:
 
 
 def undressed(grid: Grid) -> Undressed:
-    """With numbers in place of cells such as '.72**'. Those such as '(.85)' are found, and left as text."""
+    """With numbers in place of cells such as '.72**', '.72-' or '72%'. Those such as '(.85)' stay text."""
     text = grid.kinds == TEXT
     numbers, inverse = np.unique(word_numbers(grid.values[text]), return_inverse=True)
     found = [undress(grid.vocabulary.words[number], grid.vocabulary.decimal) for number in numbers]
-    starred, bracketed = np.zeros_like(text), np.zeros_like(text)
+    starred, bracketed, plain = np.zeros((3, *text.shape), bool)
+    plain[text] = np.array([bool(cell and cell.unit in "%" and not cell.bracketed) for cell in found], bool)[inverse]
     starred[text] = np.array([bool(cell and cell.starred and not cell.bracketed) for cell in found], bool)[inverse]
     bracketed[text] = np.array([bool(cell and cell.bracketed and not cell.unit) for cell in found], bool)[inverse]
-    if starred.any():
+    if plain.any():
         values = grid.values.copy()
-        values[starred] = np.array([cell.value if cell else 0.0 for cell in found])[inverse][starred[text]]
-        grid = replace(grid, values=values, kinds=np.where(starred, NUMBER, grid.kinds))
+        meant = [cell.value / (100 if cell.unit else 1) if cell else 0.0 for cell in found]
+        values[plain] = np.array(meant)[inverse][plain[text]]
+        grid = replace(grid, values=values, kinds=np.where(plain, NUMBER, grid.kinds))
     return Undressed(grid, starred, bracketed)
 
 
@@ -204,7 +206,8 @@ def _body(cells: Undressed, words: Array, top: int | None, n_labels: int) -> lis
 
 def _is_remark(grid: Grid, row: int, words: Array, n_labels: int) -> bool:
     """A title or footnote that a separator has cut into cells, some of them numbers."""
-    wordy = words[n_labels:].sum() > max(1, (grid.kinds[row] == NUMBER).sum())
+    n_words = sum(not is_number(word) for word in grid.texts(grid.values[row, n_labels:][words[n_labels:]]))
+    wordy = n_words > max(1, (grid.kinds[row] == NUMBER).sum())
     return bool(wordy) or _is_caption(grid.sentence(row))
 
 

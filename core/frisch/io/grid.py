@@ -12,6 +12,7 @@ from frisch.io.numbers import MISSING_MARKS, Decimal, Number, to_number
 
 NUMBER, MARK, TEXT, BLANK = range(4)
 _QUIET_NAN = 0x7FF8 << 48
+_ABSENT = 2
 _PAYLOAD = 2**48 - 1
 # Growing a larger dictionary would stall other threads.
 _REMEMBERED = 50_000
@@ -21,7 +22,7 @@ class Vocabulary:
     """Turns cells into numbers. A cell that is no number becomes a NaN whose spare bits index its text in `words`.
 
     So one array holds a whole table, however its text is scattered, and slicing or transposing it moves the text too.
-    An ordinary NaN is word 0, the mark 'NaN'.
+    An ordinary NaN is word 0, the mark 'NaN'. A `blank` cell was written, and an `absent` one lies past its row's end.
     """
 
     def __init__(self, decimal: Decimal = None) -> None:
@@ -31,6 +32,9 @@ class Vocabulary:
         self._known: dict[str, float] = {}
         self.word("NaN")
         self.blank = self.word("")
+        del self._known[""]
+        self.absent = self.word("")
+        self._known[""] = self.blank
 
     def word(self, text: str) -> float:
         if text in self._known:
@@ -56,17 +60,16 @@ class Vocabulary:
         return np.array([[self.word(name) for name in names]])
 
     def block(self, rows: Iterable[Iterable[object]]) -> Array:
-        """Short rows are filled with blanks."""
         cells = [[self.cell(cell) for cell in row] for row in rows]
         width = max(map(len, cells), default=0)
-        return np.array([row + [self.blank] * (width - len(row)) for row in cells]).reshape(len(cells), width)
+        return np.array([row + [self.absent] * (width - len(row)) for row in cells]).reshape(len(cells), width)
 
 
 class Stack:
     """Blocks of cells, one below another, in room set aside for the rows expected so that they are written once."""
 
     def __init__(self, vocabulary: Vocabulary, first: Array, expected_rows: int = 0) -> None:
-        self._blank = vocabulary.blank
+        self._absent = vocabulary.absent
         self._room = np.empty((max(expected_rows, len(first)), first.shape[1]), first.dtype)
         self._height = 0
         self.add(first)
@@ -84,7 +87,7 @@ class Stack:
             self.add(earlier)
         rows = self._room[self._height : end]
         rows[:, : block.shape[1]] = block
-        rows[:, block.shape[1] :] = self._blank
+        rows[:, block.shape[1] :] = self._absent
         self._height = end
 
 
@@ -190,6 +193,16 @@ class Grid:
 
     def sentence(self, row: int) -> str:
         return " ".join(filter(None, self.row(row)))
+
+    def reaches(self, row: int, column: int) -> bool:
+        """The row has a cell in this column, if only a blank one."""
+        cell = self.values[row, column : column + 1]
+        return bool(self.kinds[row, column] != BLANK or word_numbers(cell)[0] != _ABSENT)
+
+    def adjoins_next(self, row: int) -> bool:
+        """No blank line follows the row, which may itself take several lines."""
+        breaks = self.sentence(row).count("\n") if self.unit == "line" else 0
+        return row + 1 == self.height or bool(self.lines[row + 1] <= self.lines[row] + 1 + breaks)
 
     def place(self, row: int, column: int) -> str:
         """'line 6, column 2' or 'cell B6'."""

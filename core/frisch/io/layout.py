@@ -1,6 +1,7 @@
 """Where a table of observations lies among a file's cells: below its titles and names, and above its totals."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +14,7 @@ from frisch.io.reading import OPEN_DIALOG, Reading, reread, shortened
 from frisch.wording import count
 
 _TOP = 200
+DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}([-/.]\d{1,4})?([ T].*)?|\d\d?:\d\d.*|\d\d?[ -][A-Za-z]{3,9}[ -]\d{2,4}")
 _SUMMARY = re.compile(
     r"(?i)(grand |sub)?(totals?|sums?|summe|gesamt|means?|averages?|avg|median|std\.?( ?dev\w*\.?)?|st\.? ?dev\.?"
     r"|standard deviation|variance|minimum|maximum|count)\s*:?"
@@ -66,12 +68,16 @@ class _Top:
         measured = words.any(axis=0)
         if (counts := numeric.sum(axis=1)).any():
             typical = counts >= np.median(counts[counts > 0]) / 2
-            measured = numeric[typical].sum(axis=0) > words[typical].sum(axis=0)
+            # A column with one number in many rows holds a setting.
+            measured = numeric[typical].sum(axis=0) > np.maximum(words[typical].sum(axis=0), typical.sum() > 9)
         by_row = (cells[:, measured].sum(axis=1) for cells in (filled, numeric, words))
         return cls(grid, words, measured, int(measured.sum()), filled.sum(axis=1), *by_row)
 
 
 def find_layout(grid: Grid, header: bool | None, reading: Reading) -> Layout:
+    if lead := max(int(np.argmax((grid.kinds[: 25 * _TOP] == NUMBER).any(axis=1))) - _TOP // 2, 0):
+        reading.set_aside(grid, range(lead), "a title")
+        grid = grid.take(slice(lead, None))
     top = _Top.of(grid)
     names_row, start = _find_names(top)
     reading.guesses["header"] = names_row is not None
@@ -79,17 +85,58 @@ def find_layout(grid: Grid, header: bool | None, reading: Reading) -> Layout:
         start = names_row
         names_row = None
     elif header and names_row is None:
-        names_row, start = start, start + 1
+        names_row = start if start < top.grid.height else 0
+        start = names_row + 1
     if header is None:
         _doubt_first_row(top.grid, names_row, start, top.measured, reading)
-    reading.set_aside(grid, range(start if names_row is None else names_row), "a title")
-    if names_row is not None:
-        reading.set_aside(grid, range(names_row + 1, start), "units or further headings")
-    headings = [""] * grid.width if names_row is None else grid.row(names_row)
-    body = _without_remarks(grid.take(slice(start, None)), headings, top.measured, reading)
+    if names_row is None:
+        reading.set_aside(grid, range(start), "a title")
+        written = headings = [""] * grid.width
+    else:
+        start += _undated(top, start)
+        written = grid.row(names_row)
+        headings, used = _headings(top, names_row, start)
+        reading.set_aside(grid, range(used[0]), "a title")
+        reading.set_aside(grid, range(used[-1] + 1, start), "units or further headings")
+    body = _without_remarks(grid.take(slice(start, None)), written, top.measured, reading)
     if not body.height:
         raise InputError("There are names, but no rows of numbers below them.", OPEN_DIALOG)
-    return _lined_up(body, headings, names_row is not None, reading)
+    return _lined_up(body, headings, None if names_row is None else grid.take(slice(names_row, names_row + 1)), reading)
+
+
+def _undated(top: _Top, start: int) -> int:
+    """How many rows such as 'Transform:, 5, 2' lie between the names and rows that all have a date."""
+    labels = top.grid.column(0)[start : start + 12]
+    n = next((i for i, label in enumerate(labels[:4]) if not label[:1].isalpha()), 0)
+    return (
+        n if len(labels) > n + 3 and all(DATE.fullmatch(label) and not is_number(label) for label in labels[n:]) else 0
+    )
+
+
+def _headings(top: _Top, row: int, start: int) -> tuple[list[str], list[int]]:
+    """The names, and the rows they come from. Where one is blank or repeated, the next row of headings adds to it."""
+    grid, names = top.grid, top.grid.row(row)
+    times = Counter(names)
+    # In text, the first name is left out on purpose above row names.
+    unclear = [
+        j for j in np.flatnonzero(top.measured) if (times[names[j]] > 1 if names[j] else j or grid.unit == "cell")
+    ]
+    others = [
+        i
+        for i in (row + 1, row - 1)
+        if 0 <= i < start and top.words[i].sum() > 1 and top.n_words[i] and grid.adjoins_next(min(i, row))
+    ]
+    if grid.packed or not unclear or not others:
+        return names, [row]
+    used = sorted([row, others[0]])
+    upper, lower = map(grid.row, used)
+    # A merged cell's text is saved in the first of its columns.
+    for j in range(1, grid.width):
+        upper[j] = upper[j] or (upper[j - 1] if lower[j] and lower[j - 1] else "")
+    names = upper if row == used[0] else lower
+    times = Counter(names)
+    both = [f"{above} {below}".strip() for above, below in zip(upper, lower, strict=True)]
+    return [name if name and times[name] == 1 else joined for name, joined in zip(names, both, strict=True)], used
 
 
 def _find_names(top: _Top) -> tuple[int | None, int]:
@@ -103,13 +150,21 @@ def _find_names(top: _Top) -> tuple[int | None, int]:
         titles = [i for i in range(first) if top.n_words[i] or (top.words[i].any() and not top.covered[i])]
         return None, max(titles, default=-1) + 1
     # Of headings on successive lines, groups come first and repeat themselves, and units come last.
-    lines = top.grid.lines[candidates]
-    run = [row for k, row in enumerate(candidates) if lines[-1] - lines[k] == len(lines) - 1 - k]
-    chosen = next((row for row in run if len(set(filter(None, top.grid.row(row)))) == top.filled[row]), run[0])
+    run = candidates[-1:]
+    while run[0] - 1 in candidates and top.grid.adjoins_next(run[0] - 1):
+        run.insert(0, run[0] - 1)
+    chosen = min(run, key=lambda row: _unlike_names(top, row))
     start = chosen + 1
     while start < first and top.n_words[start] and not top.n_numbers[start]:
         start += 1
     return chosen, start
+
+
+def _unlike_names(top: _Top, row: int) -> tuple[bool, bool]:
+    """Whether the row has numbers that do not just count the columns, and whether it repeats itself."""
+    numbers = top.grid.values[row, top.grid.kinds[row] == NUMBER].real
+    distinct = set(filter(None, top.grid.row(row)))
+    return len(numbers) == 1 or bool((np.diff(numbers) != 1).any()), len(distinct) < top.filled[row]
 
 
 def _first_full_row(top: _Top) -> int:
@@ -117,19 +172,20 @@ def _first_full_row(top: _Top) -> int:
     grid, n_numbers = top.grid, top.n_numbers
     full = np.flatnonzero((n_numbers >= max(n_numbers.max() * 0.75, 1)) & (n_numbers > top.n_words))
     first = int(full[0]) if len(full) else grid.height
-    # With few variables, a line such as 'Rate,50' above the names is as full as a row of data.
-    for i in range(first + 1, min(first + 8, grid.height - 1)):
-        if top.n_words[i] >= max(top.n - 1, 1) and not n_numbers[i] and top.words[first:i, 0].all():
+    # A setting such as 'Rate,50' or 'Gain,10,10,10' above the names is as full as a row of data.
+    named = [word and not DATE.fullmatch(label) for word, label in zip(top.words[:, 0], grid.column(0), strict=True)]
+    unnamed = next((int(i) for i in full if not named[i]), None)
+    for i in range(first + 1, min(first + 8, grid.height - 1)) if unnamed is None else range(unnamed - 1, first, -1):
+        if top.n_words[i] >= max(top.n - 1, 1) and not n_numbers[i]:
             later = full[full > i]
             repeated = grid.row(i) in map(grid.row, range(first))
-            return int(later[0]) if len(later) > i - first and not repeated else first
+            return int(later[0]) if 2 * len(later) > len(full) and not repeated else first
     return first
 
 
 def _delimited_names(top: _Top, first: int) -> list[int]:
     rows = [i for i in range(first) if top.n_words[i] and top.filled[i] >= max(top.n / 2, min(top.n, 2))]
-    lines = top.grid.lines
-    apart = [i for i in rows if top.filled[i] < top.n and i + 1 < len(lines) and lines[i + 1] > lines[i] + 1]
+    apart = [i for i in rows if top.filled[i] < top.n and not top.grid.adjoins_next(i)]
     return [i for i in rows if top.covered[i] == top.covered[rows].max() and i not in apart]
 
 
@@ -153,7 +209,7 @@ def _numbers_as_names(top: Grid, row: int, words: Array, measured: Array) -> boo
         return False
     if named and ((values % 1 == 0).all() or (np.diff(values) > 0).all()):
         return True
-    if not _in_steps(values):
+    if not in_steps(values):
         return False
     below = top.values[row + 1 :, top.kinds[row] == NUMBER].real
     if top.kinds[row, 0] == BLANK and (top.kinds[row + 1 :, 0] != BLANK).all():
@@ -165,7 +221,7 @@ def _numbers_as_names(top: Grid, row: int, words: Array, measured: Array) -> boo
     return bool(len(values) > 2 and (plainly or fractions.mean() > 0.5 or outside))
 
 
-def _in_steps(values: Array) -> bool:
+def in_steps(values: Array) -> bool:
     steps = np.diff(values)
     return bool(len(steps) and steps[0] > 0 and (steps == steps[0]).all() and (values % 1 == 0).all())
 
@@ -201,7 +257,14 @@ def _without_remarks(body: Grid, headings: list[str], measured: Array, reading: 
         same = body.values[alike, first].real.view(np.int64) == np.float64(body.vocabulary.word(headings[first])).view(
             np.int64
         )
-        remarks |= {int(i) for i in alike[same] if body.row(i) == headings}
+        repeats = {int(i) for i in alike[same] if body.row(i) == headings}
+        if titles := [i - 1 for i in repeats if i > 1 and i - 1 in remarks and not body.adjoins_next(i - 2)]:
+            raise InputError(
+                f"A second table starts on {body.row_place(min(titles))} ('{shortened(body.sentence(min(titles)))}'). "
+                "Keep one table, or delete that title to read them as one.",
+                OPEN_DIALOG,
+            )
+        remarks |= repeats
     end = body.height
     while end and body.height - end < _TOP and _is_footnote(body, end - 1, measured):
         end -= 1
@@ -248,20 +311,26 @@ def _totals(body: Grid, end: int, measured: Array) -> list[int]:
     return [end - 1] if len(columns) > 2 or (len(columns) == 2 and end > 8) else []
 
 
-def _lined_up(body: Grid, headings: list[str], headed: bool, reading: Reading) -> Layout:
+def _lined_up(body: Grid, headings: list[str], names_row: Grid | None, reading: Reading) -> Layout:
     """Put each name over its column, and refuse rows whose cells may have slipped."""
+    headed = names_row is not None
     filled = body.kinds != BLANK
     fill = np.count_nonzero(filled, axis=0) if not filled.all() else np.full(body.width, body.height)
     last = int(np.flatnonzero(fill)[-1]) if fill.any() else 0
     n_names = max((j + 1 for j, heading in enumerate(headings) if heading), default=0)
-    if headed and n_names == last and headings[0] and 2 * fill[last] > body.height:
-        first, ends_in_text = body.text(0, 0), body.kinds[0, last] == TEXT
-        if _are_labels(body) and (first in ("0", "1") or not (ends_in_text and first.isdigit())):
+    if names_row is not None and n_names == last and headings[0] and 2 * fill[last] > body.height:
+        labels, ends_in_text = body.take(slice(3)).column(0), body.kinds[0, last] == TEXT
+        # R writes no cell above its row names. A spreadsheet that saves the file again adds one at the end.
+        left_blank = names_row.reaches(0, last)
+        plain = labels in (["0", "1", "2"], ["1", "2", "3"]) or not labels[0].isdigit()
+        if _are_labels(body) and (plain or not left_blank):
             headings, n_names = ["", *headings[:-1]], n_names + 1
-            if first.isdigit() and first not in ("0", "1"):
+            if left_blank or not plain:
                 reading.note("There is one name fewer than columns, so the first column is read as row names.")
-        elif ends_in_text:
+        elif ends_in_text or left_blank:
             n_names += 1
+            if not ends_in_text:
+                reading.note("The last column has no name. Check that the names stand above their own columns.")
     usual = int(np.flatnonzero(2 * fill > body.height)[-1]) + 1 if (2 * fill > body.height).any() else last + 1
     width = n_names if headed and not body.packed else usual
     if body.unit != "cell" and last >= width and (headed or body.packed or fill[last] < body.height / 10 + 1):

@@ -18,13 +18,14 @@ _BRACKETED = re.compile(
 )
 _R_CALL = re.compile(r"(matrix|structure|rbind|cbind)\s*\((.*)\)\s*;?", re.DOTALL)
 _R_VECTOR = re.compile(r"""(?:([\w.]+)\s*=\s*)?\bc\(((?:"[^"]*"|[^()])*)\)|\bNULL\b""")
-_R_INDEX = re.compile(r"\[(\d*),(\d*)\]")
+_R_INDEX = re.compile(r"\[(?:\d+,|,\d+)\]")
 _MATLAB_COLUMNS = re.compile(r"^\s*Columns? \d+(?: (?:through|to|and) \d+)?:?\s*$", re.MULTILINE)
 _MATLAB_SCALE = re.compile(r"\A\s*(?:\d+[×x]\d+ [a-z ]+\n\s*)?(?:1\.0+e([+-]\d+) \*\s*\n)?")
 _LONG_LITERAL = re.compile(
     r"\A(?:[\w.]+\s*(?:=|<-)\s*)?(?:\[[\[\s\d.-]|(?:\w+\.)?(?:array|matrix|structure|[rc]bind)\()"
     r"|\A\w+ =\s*\n|\[,1\]|Columns 1 through|&.*\\\\"
 )
+_R_STRING = re.compile(r"""\s*[\w.]+\s*(?:<-|=)\s*(?:getCov\(\s*)?(['"])([-\d.,\s]+)\1\)?\s*""")
 _PANDAS_SIZE = re.compile(r"\[\d+ rows x \d+ columns\]")
 _ELIDED = "The table was printed with '...' in place of some of its numbers. Print it in full, or save it to a file."
 
@@ -32,6 +33,13 @@ _ELIDED = "The table was printed with '...' in place of some of its numbers. Pri
 def starts_literal(head: str) -> bool:
     """The start of a long text shows that all of it is needed by `literal_rows`."""
     return bool(_LONG_LITERAL.search(head[:2000].lstrip()))
+
+
+def unquoted(text: str) -> str:
+    """The text inside a string typed for lavaan, or behind the '##' that knitr puts before every line of output."""
+    if string := _R_STRING.fullmatch(text):
+        return string[2]
+    return text if re.search(r"(?m)^(?!##|\s*$)", text) else re.sub(r"(?m)^## ?", "", text)
 
 
 def literal_rows(text: str) -> Rows | None:

@@ -9,6 +9,7 @@ from frisch.dataset import Dataset
 from frisch.errors import InputError
 from frisch.io.framing import MARGIN, SAMPLE_SIZE, Frame, frames, prepared, statistic_of
 from frisch.io.grid import Grid
+from frisch.io.printouts import gathered
 from frisch.io.reading import Column, Reading, Sheet, reread
 from frisch.io.triangles import Square, complete, fault, resembles_matrix, run_on, symmetrized
 from frisch.wording import listing
@@ -18,7 +19,7 @@ def read_matrix(sheet: Sheet, grid: Grid, reading: Reading) -> Dataset | None:
     """The matrix, or None if the cells are observations."""
     insisted = reading.options["kind"] == "matrix"
     if not insisted and (grid.height > 4 * grid.width + 2 * MARGIN or grid.width > grid.height + 2 * MARGIN):
-        return _run_on(sheet, grid, reading)
+        return _run_on(sheet, grid, reading) or _printout(sheet, grid, reading)
     cells = prepared(grid)
     header = sheet.header if reading.options["header"] is None else reading.options["header"]
     tried: list[Frame] = []
@@ -31,7 +32,7 @@ def read_matrix(sheet: Sheet, grid: Grid, reading: Reading) -> Dataset | None:
             _show(frame, reading)
             reading.notes += whole.notes
             return _dataset(whole.matrix, whole.names, frame, sheet, cells.grid, reading)
-    if data := _run_on(sheet, grid, reading):
+    if data := _run_on(sheet, grid, reading) or _printout(sheet, grid, reading):
         return data
     starred = np.count_nonzero(cells.starred) > 1
     likely = [frame for frame in tried if resembles_matrix(frame.square)] or (tried if insisted or starred else [])
@@ -50,6 +51,16 @@ def _run_on(sheet: Sheet, grid: Grid, reading: Reading) -> Dataset | None:
     _show(frame, reading)
     reading.note(f"The numbers are read in order as the lower triangle of a matrix of {len(matrix)} variables.")
     return _dataset(matrix, [], frame, sheet, grid, reading)
+
+
+def _printout(sheet: Sheet, grid: Grid, reading: Reading) -> Dataset | None:
+    frame = None if reading.options["header"] is False else gathered(grid)
+    whole = frame and complete(frame.square)
+    if not frame or not whole or not np.allclose(whole.matrix, whole.matrix.conj().T, atol=0):
+        return None
+    _show(frame, reading)
+    reading.notes += whole.notes
+    return _dataset(whole.matrix, whole.names, frame, sheet, grid, reading)
 
 
 def _show(frame: Frame, reading: Reading) -> None:

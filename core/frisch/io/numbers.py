@@ -16,9 +16,11 @@ MARK_NAMES = {".": "point", ",": "comma"}
 DASHES = ("-", "--", "---", "–", "—", "―", "−")
 _SPELLED = ("NA", "N/A", "n.a.", "NaN", "-NaN", "<NA>", "null", "None", "missing", "NaT", "\\N", ".", "..", "?")
 _SPREADSHEET_ERRORS = ("#N/A", "#NULL!", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NAME?", "#NV")
+_STATA = (".a", ".b", ".c", ".d")
+_EUROSTAT = (":", *(f": {flag}" for flag in "bcdemnpuz"))
 MISSING_MARKS = frozenset(
     spelling
-    for mark in (*DASHES, *_SPELLED, *_SPREADSHEET_ERRORS, ".a", ".b", ".c", ".d")
+    for mark in (*DASHES, *_SPELLED, *_SPREADSHEET_ERRORS, *_STATA, *_EUROSTAT)
     for spelling in (mark, mark.lower(), mark.upper(), mark.capitalize())
 )
 
@@ -33,7 +35,7 @@ _STARS = r"[*∗⁎†‡+ᵃᵇᶜ]+|ns|n\.s\."
 _CURRENCY = "[$€£¥₹]"
 _DRESSED = re.compile(
     rf"(?P<open>[(\[])?(?P<sign>[+-])?\s?(?P<currency>{_CURRENCY})?\s?"
-    r"(?P<core>[+-]?[.,]?\d(?:[\d.,' ]*\d)?(?:[eE][+-]?\d+)?)(?P<minus>-)?\s?"
+    r"(?P<core>[+-]?[.,]?\d(?:[\d.,' ]*\d)?(?:[eE][+-]?\d+)?)(?P<minus>-(?!\w))?\s?"
     rf"(?:(?P<stars>{_STARS})|(?P<unit>{_CURRENCY}|[%‰]|°?[^\W\d_]{{1,8}}(?:/[^\W\d_]{{1,4}})?))?(?(open)[)\]])"
 )
 

@@ -11,7 +11,7 @@ from frisch.dataset import MAX_VARIABLES, Dataset, require_few_enough
 from frisch.errors import InputError
 from frisch.io.gaps import complete_rows, pairwise, without_codes
 from frisch.io.grid import BLANK, NUMBER, TEXT, Grid, as_index, word_numbers
-from frisch.io.layout import Layout, find_layout
+from frisch.io.layout import DATE, Layout, find_layout, in_steps
 from frisch.io.numbers import MARK_NAMES, Decimal, is_number, to_number, undress
 from frisch.io.reading import OPEN_DIALOG, Column, Reading, Sheet, reread, shortened
 from frisch.notes import Remedy
@@ -19,7 +19,7 @@ from frisch.wording import count, listing
 
 _IDENTIFIER = re.compile(
     r"(?i:(.*[\W_])?(id|identifier)|id[\W_].*|(subj(ect)?|case|resp(ondent)?|participant|person|patient|user|record"
-    r"|student|p|s)[\W_]?(id|no\.?|nr\.?|num(ber)?)|rownames?|unnamed: 0|\.\.\.1)|.*[a-z](ID|Id)"
+    r"|student|p|s)[\W_]?(id|no\.?|nr\.?|num(ber)?)|rownames?|unnamed: 0(\.\d)?|\.\.\.1)|.*[a-z](ID|Id)"
 )
 # These name an identifier only if the numbers below them never fall.
 _COUNTER = re.compile(
@@ -27,15 +27,45 @@ _COUNTER = re.compile(
     r"|no\.?|nr\.?|number|#|serial|seqn?"
 )
 _DATE_NAME = re.compile(r"(?i)(.*[\W_])?(date|datum|datetime|timestamp)([\W_].*)?")
-_DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}([-/.]\d{1,4})?([ T].*)?|\d\d?:\d\d.*|\d\d?[ -][A-Za-z]{3,9}[ -]\d{2,4}")
+_PERIOD = re.compile(r"(?:19|20)\d\d(?: \[YR\d+\]|[- ]?[QM]\d\d?)")
+# A name that shows an export of Qualtrics, LimeSurvey or REDCap, and the columns which that program adds.
+_SURVEY_RECORDS = {
+    "ResponseId|RecordedDate": r"Status|Progress|Duration \(in seconds\)|Finished|Location(Lat|Long)itude|Q_Re[cl].*"
+    r"|.*_(First Click|Last Click|Page Submit|Click Count)",
+    "submitdate|startlanguage": r"lastpage|seed|interviewtime",
+    "record_id|redcap_.*": r"redcap_.*|.*_complete",
+}
+_SCORED_ANSWER = re.compile(r"(-?\d{1,2})(?:(?: ?[-–:] | ?= ?)[^\W\d].*| ?\([^\W\d].*\))", re.DOTALL)
+_EUROSTAT_CORNER = re.compile(r"(?i).*\\time(_period)?")
 _SAMPLE = 1000
 _REASONS = {
     "identifier": "Set aside as identifiers",
     "date": "Set aside as dates or times",
+    "survey record": "Set aside as the survey program's own records",
     "text": "Set aside as text",
     "empty": "Set aside as empty",
     "constant": "Set aside as constant",
 }
+
+
+def with_scores(grid: Grid, reading: Reading) -> Grid:
+    """With 5 in place of '5 - Agree' or '5 (Agree)'. Answers repeat, which tells them from numbered names."""
+    top = grid.take(slice(200))
+    answers = {
+        j: [word for word in top.texts(top.values[top.kinds[:, j] == TEXT, j]) if _SCORED_ANSWER.fullmatch(word)]
+        for j in np.flatnonzero((top.kinds == TEXT).sum(axis=0) > 1)
+    }
+    if not (repeated := [words[-1] for words in answers.values() if len(set(words)) < len(words)]):
+        return grid
+    found = map(_SCORED_ANSWER.fullmatch, grid.vocabulary.words)
+    scores = np.array([float(answer[1]) if answer else np.nan for answer in found])
+    scored = grid.kinds == TEXT
+    scored[0] = False
+    scored[scored] = ~np.isnan(scores[word_numbers(grid.values[scored])])
+    values = grid.values.copy()
+    values[scored] = scores[word_numbers(values[scored])]
+    reading.note(f"Answers such as '{shortened(repeated[0])}' are read as their numbers.", None)
+    return replace(grid, values=values, kinds=np.where(scored, NUMBER, grid.kinds))
 
 
 def read_observations(sheet: Sheet, grid: Grid, reading: Reading) -> Dataset:
@@ -65,7 +95,8 @@ def read_observations(sheet: Sheet, grid: Grid, reading: Reading) -> Dataset:
     if chosen is None:
         _name_set_aside(names, reasons, layout, reading)
     if not kept:
-        raise InputError(f"No column holds numbers that vary. The columns are {listing(names)}.", OPEN_DIALOG)
+        advice = " Answers in words must be saved as numbers." * ("text" in reasons)
+        raise InputError(f"No column holds numbers that vary. The columns are {listing(names)}.{advice}", OPEN_DIALOG)
     variables = [names[j] for j in kept]
     if chosen is None:
         _doubt_counters(values, variables, reading)
@@ -96,9 +127,11 @@ def _oriented(sheet: Sheet, grid: Grid, reading: Reading) -> Layout:
     if wanted == "columns":
         return layout
     body = layout.body
-    height, width = body.height, int((body.kinds[:_SAMPLE] == NUMBER).any(axis=0).sum())
-    named = layout.headed and not all(is_number(heading) for heading in layout.headings[1:])
-    labelled = bool((body.kinds[:, 0] == TEXT).all()) and not _DATE.fullmatch(body.text(0, 0))
+    numeric = np.flatnonzero((body.kinds[:_SAMPLE] == NUMBER).any(axis=0))
+    height, width = body.height, len(numeric)
+    headings = (layout.headings[j] for j in numeric if j)
+    named = layout.headed and not all(is_number(heading) or _PERIOD.fullmatch(heading) for heading in headings)
+    labelled = bool((body.kinds[:, 0] == TEXT).all()) and not DATE.fullmatch(body.text(0, 0))
     in_rows = not named and width > height and (labelled or np.iscomplexobj(body.values))
     in_rows = sheet.variables_in == "rows" if sheet.variables_in else in_rows
     if in_rows:
@@ -138,13 +171,18 @@ def _reasons(layout: Layout, names: list[str]) -> list[str]:
     if body.kinds.any():
         n_words, n_gaps = np.count_nonzero(body.kinds == TEXT, axis=0), np.count_nonzero(body.kinds, axis=0)
     top = body.take(slice(_SAMPLE))
+    records = [added for sign, added in _SURVEY_RECORDS.items() if any(map(re.compile(sign).fullmatch, names))]
     reasons = []
     for j, name in enumerate(names):
-        unnamed = j == 0 and body.width > 1 and not layout.headings[0] and layout.headed
+        # In a table that was turned, the first column may be the years or numbers that headed it.
+        headed_it = j == 0 and body.transposed and body.height > 3 and in_steps(top.values[:, 0].real)
+        unnamed = j == 0 and body.width > 1 and layout.headed and (headed_it or not layout.headings[0])
         if n_gaps[j] == body.height and not n_words[j]:
             reasons.append("empty")
         elif _is_identifier(top.values[:, j].real, name, unnamed):
             reasons.append("identifier")
+        elif any(re.fullmatch(added, name) for added in records):
+            reasons.append("survey record")
         elif _DATE_NAME.fullmatch(name) and not (top.values[:, j].real < 10_000).any():
             reasons.append("date")
         elif n_words[j] > body.height - n_gaps[j]:
@@ -174,7 +212,7 @@ def _counts_rows(cells: Array) -> bool:
 
 def _kind_of_words(words: list[str], decimal: Decimal) -> str:
     """'' if they are mostly numbers after all, with a unit or the other decimal mark."""
-    if all(_DATE.fullmatch(word) for word in words):
+    if all(DATE.fullmatch(word) or _PERIOD.fullmatch(word) for word in words):
         return "date"
     numbers = [word for word in words if is_number(word)]
     units = {dressed.unit for word in numbers if (dressed := undress(word, decimal))} - {""}
@@ -207,10 +245,13 @@ def _numbers(cells: Grid, names: list[str], reading: Reading) -> Array:
     wordy = np.flatnonzero((cells.kinds == TEXT).any(axis=0) if cells.kinds.any() else ())
     values = cells.values.copy() if len(wordy) else cells.values
     units, bracketed = {}, []
+    flagged = _EUROSTAT_CORNER.fullmatch(reading.headings[0])
     for j in reading.watched(wordy, every=1):
         rows = np.flatnonzero(cells.kinds[:, j] == TEXT)
         numbers, first, inverse = np.unique(word_numbers(values[rows, j]), return_index=True, return_inverse=True)
         found = [undress(cells.vocabulary.words[number], cells.vocabulary.decimal) for number in numbers]
+        if flagged:
+            found = [dressed and dressed._replace(unit="") for dressed in found]
         unit = next((dressed.unit for dressed in found if dressed and dressed.unit), "")
         bare = (cells.values[cells.kinds[:, j] == NUMBER, j] != 0).any() and unit not in tuple("$€£¥₹")
         wrong = [
@@ -226,6 +267,8 @@ def _numbers(cells: Grid, names: list[str], reading: Reading) -> Array:
             units[names[j]] = unit
         if any(cell and cell.bracketed for cell in found):
             bracketed.append(names[j])
+    if flagged and len(wordy):
+        reading.note(f"Eurostat's flags after the numbers are ignored in {listing(names[j] for j in wordy)}.", None)
     if units:
         stripped = listing(f"{name} ({unit})" for name, unit in units.items())
         reading.note(f"The numbers are read without their unit in {stripped}.", None)
@@ -238,6 +281,8 @@ def _not_a_number(cells: Grid, row: int, column: int, name: str, reading: Readin
     text = cells.text(row, column)
     what = f"'{shortened(text)}' in {name} ({cells.place(row, column)})"
     other: Decimal = "." if cells.vocabulary.decimal == "," else ","
+    if to_number(text, ".") is not None and to_number(text, ",") is not None:
+        return InputError(f"{what} has two readings. Choose the decimal mark (decimal).", OPEN_DIALOG)
     if to_number(text, other) is not None:
         mark = MARK_NAMES[other or "."]
         return InputError(

@@ -17,7 +17,7 @@ from frisch.io.gaps import given_codes
 from frisch.io.grid import NUMBER, TEXT
 from frisch.io.matrices import read_matrix
 from frisch.io.numbers import is_number
-from frisch.io.observations import read_observations
+from frisch.io.observations import read_observations, with_scores
 from frisch.io.reading import OPEN_DIALOG, Reading, Sheet
 from frisch.options import Option, defaults, parameters
 from frisch.results import OnStep, ignore_step
@@ -161,7 +161,7 @@ def _from_project(path: Path, reading: Reading) -> Dataset:
 def _understood(sheet: Sheet, what: str, reading: Reading) -> Dataset:
     reading.opened = reading.fork()
     grid = sheet.grid.trimmed().with_marks(given_codes(reading.options["missing_codes"])[1])
-    reading.table = grid
+    reading.table = grid = with_scores(grid, reading)
     if not grid.values.size:
         raise InputError(f"{what} is empty.")
     if grid.kinds.min() != NUMBER:

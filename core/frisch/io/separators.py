@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 
 from frisch.errors import InputError
-from frisch.io.numbers import MISSING_MARKS, is_number, to_number
+from frisch.io.numbers import MISSING_MARKS, is_number, value_of
 from frisch.io.reading import OPEN_DIALOG
 
 SPACES = " "
@@ -16,6 +16,7 @@ _SPELLINGS = {name: mark for mark, name in SEPARATORS.items()} | {"\\t": "\t", "
 _RULE = re.compile(r"[\s|+:]*[-=_─]{3,}[-=_─\s|+:]*|```\w*\s*")
 _COMMENT = re.compile(r"(?:#+|%+|//)(?:\s+|$)|#(?=[^\W\d][^\d!?/]*$)")
 _CAPTION = re.compile(r"(?i)\s*(table|tab\.) [a-z]?\d+(?:[.:]?\s*$|[.:]? +[^\W\d])")
+_SETTING = re.compile(r"[^\W\d][^\t;|,=:]*(?:=|: )[^\t;|,]*")
 _IN_A_NAME = re.compile(r"(?<=[^\W\d])[;|,](?=[^\W\d])")
 _TOKEN = re.compile(r'"((?:[^"]|"")*)"(?![^ \t\n])|([^ \t\n]+)')
 _SPACED_COMPLEX = re.compile(r"(?<=[\d.]) +([+-]) +(?=[\d.]+(?:[eE][+-]?\d+)?[ij]\b)")
@@ -111,6 +112,7 @@ def _label_length(row: list[str]) -> int:
 def guess_separator(lines: Sequence[str]) -> str:
     """The first of tab, semicolon, bar and comma that sets numbers free and leaves few stuck together, or spaces."""
     sample = [line[:1000] for line in lines if line.strip() and not _RULE.fullmatch(line) and not _COMMENT.match(line)]
+    sample = [line for line in sample if not _SETTING.fullmatch(line)] or sample
     sample = sample[:5] + sample[5:][:: max(len(sample) // 25, 1)]
     with_digits = [line for line in sample if re.search(r"\d", line)] or sample
     # A mark between two letters may be part of a name, and a line with one number needs no separator.
@@ -148,6 +150,6 @@ def _trial(lines: Sequence[str], separator: str) -> tuple[int, bool]:
         for cell in row:
             if is_number(cell) and not (separator == "," and re.search(r"\d \d", cell)):
                 score += 1
-            elif sum(to_number(part, ".") is not None for part in re.split(r"[\s;|,]+", cell)) > 1:
+            elif sum(value_of(part, ".") is not None for part in re.split(r"[\s;|,]+", cell)) > 1:
                 score -= 2
     return score, len(widths) == 1

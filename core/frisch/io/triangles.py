@@ -9,7 +9,7 @@ import numpy as np
 from frisch.arrays import Array, hermitian_part
 from frisch.dataset import ASYMMETRY_TOLERANCE, Dataset, require_few_enough
 from frisch.errors import InputError
-from frisch.io.grid import MARK, NUMBER, TEXT, Grid
+from frisch.io.grid import BLANK, MARK, NUMBER, TEXT, Grid
 from frisch.io.reading import Reading, reread, shortened
 from frisch.io.separators import ENUMERATOR
 from frisch.notes import Note
@@ -41,6 +41,9 @@ class Square:
         if labels and all(label.partition(" ")[0] == str(i + 1) and " " in label for i, label in enumerate(labels)):
             return [label.partition(" ")[2] for label in labels]
         if len(heads) == len(labels) and all(label.isdigit() or not label for label in labels):
+            return heads
+        # Spaces do not keep a name apart from the 'Pearson Correlation' after it.
+        if len(heads) == len(labels) > 1 and len(set(map(str.removeprefix, labels, heads))) == 1:
             return heads
         return labels or heads
 
@@ -93,6 +96,9 @@ def complete(square: Square) -> Whole | None:
     require_few_enough(n)
     shape, pattern = next(((s, p) for s, p in _patterns(n).items() if _fits(numbers, counts, p, s)), ("", None))
     if pattern is None or square.bracketed.sum(axis=1).max() > (shape in ("hollow", "below", "above")):
+        return None
+    # An upper triangle that was moved left leaves nothing behind its rows, so a mark there is a gap.
+    if shape == "upper" and numbers[-1, 0] and (cells.kinds == MARK).any():
         return None
     matrix = np.eye(n, dtype=cells.values.dtype)
     matrix[pattern] = cells.values[numbers]
@@ -239,7 +245,7 @@ def resembles_matrix(square: Square) -> bool:
     """The cells are more likely a matrix with a fault than observations."""
     numbers = square.numbers
     n = min(numbers.shape)
-    if square.names_agree:
+    if square.names_agree or (numbers.shape == (2, 2) and (square.cells.kinds == MARK).any()):
         return True
     if n < 3 or max(numbers.shape) > n + 2:
         return False
@@ -278,6 +284,11 @@ def fault(square: Square) -> InputError:
         return InputError(
             f"The matrix is not square: it has {count(n, 'row')} and {count(width, 'column')}.", AS_OBSERVATIONS
         )
+    if cells.width == n and (cells.kinds != BLANK).all():
+        tightest = min((pattern for pattern in _patterns(n).values() if pattern[numbers].all()), key=np.count_nonzero)
+        if len(marks := np.argwhere(tightest & (cells.kinds == MARK))):
+            i, j = marks[0]
+            return InputError(f"The matrix has '{cells.text(i, j)}' for a number in {where(i, j)}.", AS_OBSERVATIONS)
     shape, pattern = min(_patterns(n).items(), key=lambda entry: _misfit(entry[1], counts))
     if not len(wrong := np.flatnonzero(pattern.sum(axis=1) != counts)):
         if shape in ("hollow", "below", "above"):
