@@ -219,6 +219,16 @@ def test_thousands_late_in_a_long_file_are_not_taken_for_decimals(tmp_path, smal
         frisch.read(path)
 
 
+@pytest.mark.parametrize(("separator", "cell", "value"), [(";", "1,5", 1.5), ("\t", "1,5", 1.5), (",", "1.234", 1.234)])
+def test_a_decimal_mark_that_comes_late_is_found(tmp_path, small_blocks, separator, cell, value):
+    lines = [separator.join(map(str, row)) for row in RANDOM.integers(100, 900, (400, 3))]
+    (path := tmp_path / "a.csv").write_text("\n".join([*lines, separator.join(["5", "6", cell])]))
+    assert frisch.read(path).observations[-1, 2] == value
+    path.write_text("\n".join([*lines, separator.join(["5", "6", "1.234"])]).replace(separator, ";"))
+    with pytest.raises(frisch.InputError, match=r"may mean 1\.234 or 1234"):
+        frisch.read(path)
+
+
 def test_a_long_printout_is_read_to_its_end(tmp_path, small_blocks):
     rows = RANDOM.normal(size=(200, 2))
     printed = "  [,1] [,2]\n" + "".join(f"[{i + 1},] {a} {b}\n" for i, (a, b) in enumerate(rows))

@@ -4,9 +4,10 @@ import io
 import os
 import re
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -25,6 +26,7 @@ SMALL = 2**20
 HEAD = 2**16
 _ENCODINGS = ("utf_8", "utf_16", "cp1252")
 _SAMPLED_CELLS = 3000
+_MARKED_LINES = 200
 
 
 def text_file(path: Path, reading: Reading) -> Sheet:
@@ -91,13 +93,28 @@ def _delimited(stream: TextIO, size: int, reading: Reading) -> Sheet:
     )
     stack, line_numbers = Stack(vocabulary, vocabulary.block(rows), expected_rows), [np.array(starts)]
     done, next_line = len(text), len(lines) + 1
-    for text, parsed in _parsed_ahead(stream, _block_size(width), separator, vocabulary.decimal):
+
+    def decimal_in(text: str) -> str | None:
+        """After a head of whole numbers, the first rows that show a mark settle it."""
+        if vocabulary.decimal is None and (marked := _marked_lines(text, separator)):
+            vocabulary.decimal = reading.decimal(sampled(rows + split(marked, separator)[0]), separator)
+        return vocabulary.decimal
+
+    for text, parsed in _parsed_ahead(stream, _block_size(width), separator, decimal_in):
         reading.step("Reading", min(done / size, 1.0))
         block, numbers, n_lines = _block(text, parsed, separator, vocabulary, next_line, reading)
         stack.add(block)
         line_numbers.append(numbers)
         done, next_line = done + len(text), next_line + n_lines
     return Sheet(Grid.of(stack.values, vocabulary, "line", np.concatenate(line_numbers), packed=separator == SPACES))
+
+
+def _marked_lines(text: str, separator: str) -> list[str]:
+    """Some with a point or a comma before a digit, and no quotation mark left open."""
+    marks = "".join(mark for mark in ".," if mark != separator and mark in text)
+    places = [found.start() for found in islice(re.finditer(rf"[{marks}]\d", text), _MARKED_LINES)] if marks else []
+    lines = (text[text.rfind("\n", 0, place) + 1 : text.find("\n", place) % (len(text) + 1)] for place in places)
+    return [line for line in dict.fromkeys(lines) if not line.count('"') % 2]
 
 
 def _block_size(width: int) -> int:
@@ -136,7 +153,7 @@ class _Parsed:
 
 
 def _parsed_ahead(
-    stream: TextIO, size: int, separator: str, decimal: str | None
+    stream: TextIO, size: int, separator: str, decimal_in: Callable[[str], str | None]
 ) -> Iterator[tuple[str, _Parsed | None]]:
     """The rest of the text in blocks, which pandas parses on several threads."""
     workers = min(os.cpu_count() or 1, 4)
@@ -144,7 +161,7 @@ def _parsed_ahead(
     with ThreadPoolExecutor(workers) as pool:
         while (text := _whole_rows(stream, size)) or waiting:
             if text:
-                waiting.append((text, pool.submit(_parse, text, separator, decimal)))
+                waiting.append((text, pool.submit(_parse, text, separator, decimal_in(text))))
             if not text or len(waiting) > workers:
                 text, future = waiting.popleft()
                 yield text, future.result()
