@@ -11,7 +11,6 @@ from frisch.report.palette import DARK, LIGHT, Palette
 Theme = Literal["system", "light", "dark"]
 Role = QPalette.ColorRole
 
-# Fusion outlines a tick box in a shade of Window, so in the dark it shows only if Base is the lighter of the two.
 _COLORS = {
     Role.Window: ("#f1f3f5", "#1c1e22"),
     Role.Base: ("#ffffff", "#2d3138"),
@@ -48,6 +47,11 @@ def apply_theme(theme: Theme) -> None:
     for role in (Role.WindowText, Role.Text, Role.ButtonText):
         palette.setColor(QPalette.ColorGroup.Disabled, role, QColor("#7d848d" if dark else "#9aa1aa"))
     QApplication.setPalette(palette)
+    # Fusion outlines a tick box in a darker shade of Window, which in the dark would not show.
+    if dark:
+        palette.setColor(Role.Window, QColor("#949ba5"))
+    for holder in ("QCheckBox", "QListView", "QTableView"):
+        QApplication.setPalette(palette, holder)  # type: ignore[arg-type]
 
 
 def chart_palette(widget: QWidget) -> Palette:

@@ -15,6 +15,8 @@ from PySide6.QtWidgets import (
     QPushButton,
     QScrollArea,
     QSizePolicy,
+    QTabBar,
+    QTabWidget,
     QVBoxLayout,
     QWidget,
 )
@@ -63,6 +65,21 @@ def button(text: str, pressed: Callable[[], object], tip: str = "") -> QPushButt
     made.setAutoDefault(False)
     made.setToolTip(tooltip(tip))
     made.clicked.connect(lambda: pressed())
+    return made
+
+
+class TabBar(QTabBar):
+    """Marks the tab in view with a line, since Fusion's shading hardly shows it in the dark."""
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        tab = self.tabRect(self.currentIndex())
+        QPainter(self).fillRect(tab.left() + 1, tab.top(), tab.width() - 2, 2, self.palette().link())
+
+
+def tab_widget() -> QTabWidget:
+    made = QTabWidget()
+    made.setTabBar(TabBar(expanding=False))
     return made
 
 

@@ -13,7 +13,7 @@ from frisch_gui.document import Document
 from frisch_gui.header import Header
 from frisch_gui.jobs import Worker
 from frisch_gui.pages import PAGES, page_of
-from frisch_gui.widgets import column, plain_label, row, scaled_font, tooltip
+from frisch_gui.widgets import column, plain_label, row, scaled_font, tab_widget, tooltip
 
 
 def load_analyses(key: str) -> None:
@@ -102,7 +102,10 @@ class Workspace(QWidget):
             self._editor.setVisible(self._editing and self._document.page != "data")
 
     def _add_page(self, key: str, then: Callable[[Any], object]) -> None:
-        page = self._pages[key] = QTabWidget(tabBarAutoHide=True, documentMode=True)
+        page = self._pages[key] = tab_widget()
+        page.setTabBarAutoHide(True)
+        page.setDocumentMode(True)
+        page.tabBar().setExpanding(False)
         for kind in import_module(f"frisch_gui.{PAGES[key].module}").PANELS:
             panel = kind(self._document, self.worker)
             page.addTab(panel, getattr(kind, "title", ""))
@@ -117,7 +120,7 @@ class Workspace(QWidget):
         sidebar.setAccessibleName("Pages")
         sidebar.setFixedWidth(self.fontMetrics().horizontalAdvance("Decomposition") + 40)
         sidebar.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        sidebar.viewport().setBackgroundRole(QPalette.ColorRole.Window)
+        sidebar.viewport().setAutoFillBackground(False)
         sidebar.setViewportMargins(5, 5, 5, 5)
         self._items: dict[str, QListWidgetItem] = {}
         height = self.fontMetrics().height()

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QListWidget, QSpinBox, QTabWidget, QWidget
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QListWidget, QSpinBox, QWidget
 
 from frisch import Dataset, InputError, Note
 from frisch.dataset import MAX_VARIABLES
@@ -18,7 +18,7 @@ from frisch_gui.editor.sheets import MatrixSheet
 from frisch_gui.forms import OptionForm
 from frisch_gui.jobs import Worker
 from frisch_gui.pages import page_of
-from frisch_gui.widgets import NoteList, Progress, column, holding, plain_label, row
+from frisch_gui.widgets import NoteList, Progress, column, holding, plain_label, row, tab_widget
 
 BLANK, EXAMPLE, SIMULATED = range(3)
 _SMALL = [name for name, entry in EXAMPLES.items() if entry.matrix is not None]
@@ -34,7 +34,7 @@ class NewMatrixDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle("New Matrix")
         self._worker = Worker(self)
-        self.tabs = QTabWidget()
+        self.tabs = tab_widget()
         self.tabs.addTab(self._make_blank(), "&Blank")
         self.tabs.addTab(self._make_examples(), "Small &examples")
         self.tabs.addTab(self._make_simulated(), "&Simulated")

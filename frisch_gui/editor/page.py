@@ -3,7 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import QModelIndex, QSignalBlocker, Qt, Signal
-from PySide6.QtWidgets import QMenu, QPushButton, QSpinBox, QSplitter, QStackedLayout, QStackedWidget, QTabBar, QWidget
+from PySide6.QtWidgets import QMenu, QPushButton, QSpinBox, QSplitter, QStackedLayout, QStackedWidget, QWidget
 
 from frisch.editing import edits
 from frisch.editing.blocks import Style
@@ -15,7 +15,7 @@ from frisch_gui.editor.observations import ObservationGrid
 from frisch_gui.editor.repair_offer import RepairOffer
 from frisch_gui.editor.variables import VariablePane
 from frisch_gui.jobs import Worker
-from frisch_gui.widgets import button, column, holding, plain_label, row, tooltip
+from frisch_gui.widgets import TabBar, button, column, holding, plain_label, row, tooltip
 
 MATRIX, OBSERVATIONS = 0, 1
 _UNKNOWN, _LARGEST = 1, 2**31 - 1
@@ -74,7 +74,7 @@ class DataPage(QWidget):
         self._asked_from_outside = True
 
     def _make_bar(self) -> QWidget:
-        self.tabs = QTabBar(expanding=False, drawBase=False)
+        self.tabs = TabBar(expanding=False, drawBase=False)
         self.tabs.addTab("Matrix")
         self.tabs.addTab("Observations")
         self.tabs.currentChanged.connect(self._follow)

@@ -197,6 +197,7 @@ class Panel(QWidget):
         self.running, self._step = running, None
         self._presenter.cancel()
         self.stop_button.setEnabled(running)
+        self.results.show_working(running)
         self.progress.rest(text)
 
     def _stepped(self, step: Step) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QPainter, QPaintEvent, QPalette, QResizeEvent
-from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QTabBar, QWidget
+from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QWidget
 
 from frisch import InputError, Note
 from frisch.report.charts import Chart
@@ -13,7 +13,7 @@ from frisch.report.tables import Table
 from frisch.results import Findings, Result
 from frisch_gui.plots.grid import ChartGrid
 from frisch_gui.table_view import TableView
-from frisch_gui.widgets import NoteList, column, literal, plain_label, scrolling
+from frisch_gui.widgets import NoteList, TabBar, column, literal, plain_label, scrolling
 
 # A result that is replaced within this time is not dimmed first, or the page would flicker under a slider.
 DIM_AFTER_MS = 100
@@ -35,10 +35,15 @@ class Presentation:
 
 
 class _Veil(QWidget):
+    text = ""
+
     def paintEvent(self, event: QPaintEvent) -> None:
         color = self.palette().base().color()
         color.setAlpha(175)
-        QPainter(self).fillRect(self.rect(), color)
+        painter = QPainter(self)
+        painter.fillRect(self.rect(), color)
+        painter.setPen(self.palette().placeholderText().color())
+        painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter, self.text)
 
 
 class ResultsView(QWidget):
@@ -56,7 +61,7 @@ class ResultsView(QWidget):
         for notes in (self.notes, self.error):
             notes.remedy_chosen.connect(self.remedy_chosen)
         self.charts, self.table = ChartGrid(), TableView()
-        self.tabs = QTabBar(expanding=False, autoHide=True)
+        self.tabs = TabBar(expanding=False, autoHide=True)
         self.tabs.setAccessibleName("Charts and tables")
         self.tabs.tabBarClicked.connect(lambda index: setattr(self, "_wanted", self.tabs.tabText(index)))
         self.tabs.currentChanged.connect(self._show_tab)
@@ -104,6 +109,13 @@ class ResultsView(QWidget):
         for i in range(self.tabs.count()):
             if self.tabs.tabText(i) == self._wanted:
                 self.tabs.setCurrentIndex(i)
+
+    def show_working(self, working: bool) -> None:
+        """Say so where there is nothing yet to show."""
+        self.veil.text = "Working…" * (working and self.presentation == Presentation())
+        self.veil.update()
+        if self.veil.text:
+            self.dim()
 
     def dim(self) -> None:
         if not self._dim.isActive():
