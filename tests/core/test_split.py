@@ -17,7 +17,29 @@ def test_most_of_the_error_is_removed_and_the_band_covers(n, rank, n_rows, compl
     error = np.abs(result.estimate - truth)
     assert result.rank == rank
     assert (error**2).sum() < 0.35 * (np.abs(data.observations - truth) ** 2).sum()
-    assert 0.92 < (error <= result.margin).mean() < 0.98
+    assert 0.92 < (error <= result.margin).mean() < 0.99
+
+
+@pytest.mark.parametrize(("n", "sources"), [(4, 2), (4, 3), (8, 5), (8, 6)])
+def test_a_crowded_array_keeps_its_sources_and_gets_an_honest_band(n, sources):
+    """So near Ledermann's number, the likelihood says little of how the noise is shared."""
+    random, figures = np.random.default_rng(0), []
+    steering = np.exp(1j * np.pi * np.outer(np.linspace(-0.8, 0.7, sources), np.arange(n)))
+    for _ in range(8):
+        waves, noise = (random.normal(size=(500, width, 2)) @ [1, 1j] for width in (sources, n))
+        signal = 3 * waves @ steering
+        result = frisch.split(Dataset.from_observations(signal + noise))
+        assert result.rank >= sources
+        error, promised = np.abs(result.estimate - signal), 1 - result.remaining_error.sum() / result.errors.noise.sum()
+        figures.append([(error <= result.margin).mean(), 1 - (error**2).sum() / (np.abs(noise) ** 2).sum(), promised])
+    covered, removed, promised = np.mean(figures, axis=0)
+    assert covered > 0.9
+    assert "cannot pin down" in result.verdict() if (n - sources) ** 2 < n else promised < removed + 0.1
+
+
+def test_a_rank_is_refused_where_it_would_be_ignored():
+    with pytest.raises(InputError, match="its own number"):
+        frisch.split(frisch.example("swiss"), source="min_trace", rank=2)
 
 
 def test_the_default_is_the_maximum_likelihood_fit():
@@ -77,7 +99,7 @@ def test_a_decomposition_of_other_rows_denoises_these():
     data = frisch.simulate(20, 3, 1000)
     first, second = (Dataset.from_observations(half) for half in np.split(data.observations, 2))
     result = frisch.split(second, frisch.fit_rank(first, rank=3, method="ml"))
-    assert 0.92 < (np.abs(result.estimate - data.truth.signal_rows[500:]) <= result.margin).mean() < 0.98
+    assert 0.92 < (np.abs(result.estimate - data.truth.signal_rows[500:]) <= result.margin).mean() < 0.99
     assert result.signal_rows is None
 
 
@@ -115,7 +137,7 @@ def test_very_precise_data_get_a_band_to_match(size):
     data = frisch.simulate(30, 3, 200)
     truth = data.truth.signal_rows
     result = frisch.split(Dataset.from_observations(truth + size * (data.observations - truth)))
-    assert 0.92 < (np.abs(result.estimate - truth) <= result.margin).mean() < 0.98
+    assert 0.92 < (np.abs(result.estimate - truth) <= result.margin).mean() < 0.99
 
 
 def test_units_change_nothing():

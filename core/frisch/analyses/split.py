@@ -108,7 +108,7 @@ class Split(Result):
         return (
             f"{self.decomposition.methods()} The signal in each row was estimated by its linear conditional mean under "
             "that decomposition. The 95% bands allow for the unknown factors of each row and, to first order, for "
-            "sampling error in the means, loadings and noise variances. They take the number of factors as known."
+            "sampling error in the means, loadings and noise variances, and for one more factor too weak to detect."
         )
 
 
@@ -151,6 +151,11 @@ def split(
             "the weights that would denoise any row.",
             Remedy("Open the min-max estimator", "open", {"analysis": "min_max"}),
         )
+    if rank is not None and (decomposition is not None or source not in ("ml", "fit_rank")):
+        raise InputError(
+            "This decomposition settles its own number of factors, so a rank cannot be given with it.",
+            Remedy("Use its own number", "set_options", {"rank": None}),
+        )
     if decomposition is None and source == "ml":
         decomposition = denoising_fit(data, rank, on_step)
     elif decomposition is None:
@@ -174,7 +179,7 @@ def split(
         optimistic=optimistic,
         decomposition=decomposition,
         scores=(data.observations - data.mean) @ decomposition.score_weights.T,
-        errors=error_model(decomposition, noise, n_samples, data.is_complex),
+        errors=error_model(decomposition, noise, n_samples, is_complex=data.is_complex, optimistic=optimistic),
         has_exact_split=not why_not,
     )
 

@@ -21,6 +21,8 @@ CLEAR_GAP = 2.0
 # A trail of factors this many times smaller than those before is minor, but for those with a prominent eigenvalue.
 CLIFF = 2.5
 PROMINENT_EIGENVALUE = 1.3
+# Any factor is major if the model without it needs this many times as much noise.
+NOISE_DROP = 2.0
 _EXACT_GAP = 100.0
 _EXACT_TOLERANCE = 1e-4
 # The 99% and 95% points of the Tracy-Widom laws, for real and for complex data.
@@ -59,9 +61,16 @@ def count_factors(matrix: Array, n_samples: float, eigenvalues: Array, on_step: 
     tolerance, least_noise = 1e-4, adaptive_floor(matrix, eigenvalues)
     if n_samples == inf:
         tolerance, least_noise = _EXACT_TOLERANCE**2 / 10, min(least_noise, _EXACT_TOLERANCE / 10)
+    total_noise: dict[int, float] = {}
+
+    def fitted() -> LikelihoodFit:
+        fit = fit_factors(matrix, rank, start=start, least_noise=least_noise, tolerance=tolerance, on_step=on_step)
+        total_noise[rank] = fit.noise.sum()
+        return fit
+
     while rank < min(n - 1, n_samples - 2) and minor_fits < _MOST_MINOR_FITS:
         on_step(Step(stage=f"Testing for factor {rank + 1}"))
-        fit = fit_factors(matrix, rank, start=start, least_noise=least_noise, tolerance=tolerance, on_step=on_step)
+        fit = fitted()
         # An exact fit that is found stands, whatever became of the fits on the way to it.
         converged &= fit.converged or bool(minor_fits and n_samples == inf)
         candidates = _candidates(matrix, fit, n_samples)
@@ -83,7 +92,11 @@ def count_factors(matrix: Array, n_samples: float, eigenvalues: Array, on_step: 
         for k in range(1, min(rank + 1, len(tested)))
         if strengths[k - 1] >= gap * max(strengths[k], thresholds[k]) and _entries(n - k, is_complex) > n
     ]
-    major = max([_sizeable(sizes[:rank], eigenvalues), *clear])
+    if 0 < rank == n - 1 < n_samples - 2 < inf:
+        fitted()
+    # With few variables, a model that lacks a factor takes much of it for noise, and so shows it far too small.
+    needed = [k for k, noise in total_noise.items() if total_noise.get(k - 1, 0) >= NOISE_DROP * noise]
+    major = max([_sizeable(sizes[:rank], eigenvalues), *clear, *(needed if n_samples < inf else ())])
     testable = _entries(n - rank, is_complex) > n and rank < n_samples - 2
     return FactorCount(major, rank, strengths, thresholds, sizes, testable, minor_fits < _MOST_MINOR_FITS, converged)
 

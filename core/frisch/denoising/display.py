@@ -8,6 +8,7 @@ import numpy as np
 
 from frisch.arrays import Array
 from frisch.decomposition import ExactDecomposition
+from frisch.factors.measures import degrees_of_freedom
 from frisch.notes import Note
 from frisch.report import splits
 from frisch.report.charts import Axis, Band, Cells, Chart, Layer, Line, Points
@@ -40,6 +41,11 @@ def verdict(result: "Split") -> str:
         text = f"Taking the matrix as exact, noise is {share} of the variance. The rows were denoised with {factors}."
     elif result.optimistic:
         text = f"The rows were denoised with {factors}, which leave about {_percent(noise.mean())} of the variance."
+    elif degrees_of_freedom(result.data, result.rank) < 0:
+        text = (
+            f"The rows were denoised with {factors}. {count(result.data.n_variables, 'variable')} cannot pin down so "
+            "many, so other splits fit as well, and the estimate may be no better than the data."
+        )
     else:
         removed = 1 - result.remaining_error.sum() / noise.sum()
         text = f"Noise is about {_percent(min(noise.mean(), 1))} of the variance. If the signal has {factors}, "

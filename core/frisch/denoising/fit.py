@@ -45,7 +45,14 @@ def denoising_fit(data: Dataset, rank: int | None, on_step: OnStep) -> Denoising
     notes = []
     if rank is None:
         rank, detectable = chosen.count.major, chosen.count.detectable
-        if detectable > rank:
+        if detectable > rank and not chosen.count.testable and data.n_samples is not None:
+            text = (
+                f"The Overview calls {detectable - rank} of these {detectable} factors minor. With so few variables "
+                "that cannot be told for sure, and leaving out a real factor would remove signal."
+            )
+            notes.append(Note(text, Remedy(f"Use {count(rank, 'factor')}", "set_options", {"rank": rank})))
+            rank = detectable
+        elif detectable > rank:
             text = f"The Overview also detects {count(detectable - rank, 'minor factor')}, treated here as noise."
             notes.append(Note(text, Remedy(f"Use all {detectable} factors", "set_options", {"rank": detectable})))
     elif rank > (most := min(matrix.shape) - 1):
@@ -64,7 +71,7 @@ def denoising_fit(data: Dataset, rank: int | None, on_step: OnStep) -> Denoising
         loadings[left_out], noise[left_out] = formulas @ fit.loadings, squared_norms(formulas * np.sqrt(fit.noise))
     if (floored := [tested.names[i] for i in np.flatnonzero(fit.at_floor)]) and not chosen.noise_free:
         text = f"The fit finds almost no noise in {listing(floored)}, so the values there are left nearly as they are."
-        notes.append(Note(f"{text} That can be a sign of too many factors."))
+        notes.append(Note(f"{text} That often means too many factors, or too few variables to tell."))
     return DenoisingFit(
         data=data,
         converged=fit.converged,
