@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from frisch.arrays import Array, frozen, hermitian_part, rescaled
+from frisch.counting.doubts import why_unreliable
 from frisch.dataset import Dataset
 from frisch.errors import InputError
 from frisch.health import is_wide, require_valid, rounding_level, standardized_rows
@@ -38,10 +39,14 @@ Bootstrap = Annotated[
 
 @dataclass(frozen=True, eq=False)
 class Draws:
-    """`values[k]` is the statistic of the kth resample that had one. `failed` resamples had none."""
+    """`values[k]` is the statistic of the kth resample that had one. `failed` resamples had none.
+
+    `doubt` is a clause on why resampling understates the error in these data, if it does.
+    """
 
     values: Array
     failed: int = 0
+    doubt: str = ""
 
     def __len__(self) -> int:
         return len(self.values)
@@ -54,7 +59,7 @@ class Draws:
         return ordered[rank - 1], ordered[-rank]
 
     def notes(self) -> tuple[Note, ...]:
-        notes = []
+        notes = [f"The intervals may be far too narrow, since {self.doubt}."] if self.doubt else []
         if self.failed:
             notes.append(
                 f"{self.failed:,} of {count(self.failed + len(self), 'bootstrap draw')} could not be analysed and "
@@ -104,7 +109,7 @@ def bootstrap(
             f"No bootstrap draw could be analysed. The last one failed thus: {refusal}",
             Remedy("Go on without intervals", "set_options", {"bootstrap": 0}),
         )
-    return Draws(frozen(np.array(values)), draws - len(values))
+    return Draws(frozen(np.array(values)), draws - len(values), why_unreliable(data, on_step, resampled=True))
 
 
 def resamples(

@@ -90,7 +90,7 @@ def _notes(data: Dataset) -> list[Note]:
     notes = [
         Note(
             "The correlations are polychoric: those of normal variables taken to lie behind the answers. They vary "
-            "more from sample to sample than ordinary ones, so tests and counts of factors tend to find too much."
+            "more from sample to sample than ordinary ones, so tests of fit tend to reject."
         )
     ]
     if len(extreme := np.argwhere(np.triu(np.abs(data.correlation), 1) > 0.99)):

@@ -202,7 +202,7 @@ def coefficient_bounds(
         units=units,
         is_common=assumptions.is_common[1:],
     )
-    result = replace(result, notes=tuple(_notes(result, suggested, bootstrap > 0)))
+    result = replace(result, notes=tuple(_notes(result, assumptions, suggested, bootstrap > 0)))
     return _with_intervals(result, assumptions, bootstrap, seed, on_step) if bootstrap else result
 
 
@@ -222,7 +222,13 @@ def _require_regression(data: Dataset) -> None:
         raise InputError("The variables' units differ so much that a coefficient would overflow. Change them.")
 
 
-def _notes(result: CoefficientBounds, suggested: bool, with_intervals: bool) -> Iterator[Note]:
+def _notes(
+    result: CoefficientBounds, assumptions: Assumptions, suggested: bool, with_intervals: bool
+) -> Iterator[Note]:
+    if assumptions.has_idle_reliability:
+        yield Note(
+            f"The reliability of {result.response} is not used, since its noise includes the equation's own error."
+        )
     if suggested:
         yield Note(
             f"A reliability of {display.reliability_text(result.reliability)} is only a starting point: the least that "

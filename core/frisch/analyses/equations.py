@@ -70,7 +70,7 @@ class Equations(Result):
         if not self.solved:
             return f"With {factors} for as many variables, there is no relation."
         if not self.rank:
-            return "With no common factor, each variable is a constant plus its own noise: none is related to another."
+            return "A fit with no factor has no equations: it takes each variable for a constant plus its own noise."
         example = ":" if len(self.solved) == 1 else ", such as"
         return (
             f"With {factors}, the variables less their noise obey {count(len(self.solved), 'relation')}{example} "
@@ -159,7 +159,7 @@ def equations(
     if decomposition is not None:
         return solve(decomposition)
     fit = fit_rank(data, rank, method, on_step=finishing(solve, on_step))
-    result = replace(solve(fit), options={"rank": fit.rank})
+    result = replace(solve(fit), options={"rank": fit.rank, "method": fit.method})
     if not bootstrap or not result.coefficients.size:
         return result
     solved, explaining = ([*map(data.index, side)] for side in (result.solved, result.explaining))
@@ -183,14 +183,14 @@ def _solved(data: Dataset, left: list[int], right: list[int], fit: Decomposition
     solved = left + sorted(set(range(data.n_variables)) - {*left, *explaining})
     units = data.deviations[solved, None] / data.deviations[explaining]
     coefficients = _coefficients(fit, solved, explaining)
-    notes: tuple[Note, ...] = ()
+    notes = fit.notes
     if np.abs(coefficients / units).max(initial=0) > _LARGE:
         text = "The signals on the right are nearly collinear, so the coefficients are large and unstable."
-        notes = (Note(text, _AUTOMATIC if left or right else None),)
+        notes += (Note(text, _AUTOMATIC if left or right else None),)
     return Equations(
         data=data,
         converged=fit.converged,
-        notes=notes if fit.converged else (*notes, Note("The fit behind these equations did not converge.")),
+        notes=notes,
         solved=tuple(data.names[i] for i in solved),
         explaining=tuple(data.names[i] for i in explaining),
         coefficients=coefficients,

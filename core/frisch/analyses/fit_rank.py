@@ -16,9 +16,15 @@ from frisch.errors import InputError
 from frisch.factors import display, words
 from frisch.factors.fitting import Fit, Method, fit
 from frisch.factors.intervals import FactorIntervals, factor_intervals
-from frisch.factors.measures import LikelihoodTest, degrees_of_freedom, likelihood_test, residual_size
+from frisch.factors.measures import (
+    LikelihoodTest,
+    degrees_of_freedom,
+    likelihood_test,
+    residual_size,
+    why_test_misleads,
+)
 from frisch.health import standardized_rows
-from frisch.notes import Remedy
+from frisch.notes import Note, Remedy
 from frisch.options import Option, Seed
 from frisch.progress import finishing
 from frisch.report.charts import Chart
@@ -226,6 +232,8 @@ def _rotated_fit(
         measures = {"unexplained": found.misfit, "lower_bound": lower, "weyl_bound": bounds.weyl, "gap": gap}
     else:
         measures = {"test": likelihood_test(data, rank, found.misfit), "gap": np.nan}
+        if measures["test"] and (doubt := why_test_misleads(data, rank, on_step)):
+            notes += (Note(f"The test and the indices of fit reject too readily here, since {doubt}."),)
     if bootstrap:
         measures["intervals"], more = factor_intervals(data, found, rotation, rotated, bootstrap, seed, on_step)
         notes += more

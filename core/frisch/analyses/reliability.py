@@ -234,7 +234,7 @@ def _chosen_scales(
     whole = scale_of(data, "All items", data.names if items is None else items, ())
     require_valid(candidates := data.select(whole.items))
     if len(whole.items) < 2 or not (proposed := proposed_scales(candidates, rank, on_step)):
-        return [whole], [Note("No factor gathers two items or more, so all the items are taken as one scale.")]
+        return [whole], [Note("No factor gathers enough items of its own, so all the items are taken as one scale.")]
     placed = {item for scale in proposed for item in scale.items}
     left = [item for item in whole.items if item not in placed]
     return proposed, [Note(f"In no scale, for want of a clear loading on one: {listing(left)}.")] if left else []

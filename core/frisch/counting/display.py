@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from frisch.bootstrap import SET_SAMPLE_SIZE
+from frisch.counting.doubts import is_pairwise, why_unreliable
 from frisch.counting.sequence import MAJOR_SIZE
 from frisch.notes import Note, Remedy
 from frisch.ordinal import is_polychoric
@@ -145,6 +146,11 @@ def notes(result: "Overview") -> tuple[Note, ...]:
             f"rows were counted as {chosen.effective_rows:,.0f} independent ones."
         )
         found.append(Note(text))
+    if chosen.from_answers:
+        text = "Polychoric correlations vary enough to pass for extra factors, so the count is from the ordinary ones."
+        found.append(Note(text))
+    elif data.n_samples is not None and (is_polychoric(data) or is_pairwise(data)):
+        found.append(Note(f"The count may be too high, since {why_unreliable(data)}."))
     if chosen.memory:
         text = f"The noise carries over from row to row (autocorrelation {chosen.memory:.2f}). The count allows for it."
         found.append(Note(text))

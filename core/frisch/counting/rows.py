@@ -10,11 +10,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from frisch.arrays import Array, minus_diagonal, rescaled, squared_norms
-from frisch.results import OnStep, Step
+from frisch.dataset import Dataset
+from frisch.health import health, once_per_dataset
+from frisch.results import OnStep, Step, ignore_step
 
 _LAGS = 4
 _BLOCK_NUMBERS = 2**19
 _PROBE_ROWS = 5_000
+_SORT_PROBE_ROWS = 20_000
 _FEW_VALUES = 12
 # The degrees of freedom of the multivariate t whose maximum-likelihood weights tame heavy tails.
 _TAIL_FREEDOM = 3
@@ -54,8 +57,23 @@ def discrete_columns(rows: Array) -> tuple[int, ...]:
     return tuple(np.flatnonzero(few).tolist())
 
 
-def check_rows(rows: Array, mean: Array, deviations: Array, correlation: Array, on_step: OnStep) -> RowChecks:
-    """For long rows with a correlation matrix that is not singular."""
+def row_checks(data: Dataset, on_step: OnStep = ignore_step) -> RowChecks | None:
+    """None unless the covariance is that of long rows, and is not singular."""
+    rows, known = data.observations, _known(data)
+    if rows is None or data.matrix is not None or not is_long(rows) or health(data).n_relations:
+        return None
+    if not known:
+        known.append(_check_rows(rows, data.mean, data.deviations, data.correlation, on_step))
+    return known[0]
+
+
+@once_per_dataset
+def _known(data: Dataset) -> list[RowChecks]:
+    """A place for the checks, which are made outside the cache so that they can be cancelled."""
+    return []
+
+
+def _check_rows(rows: Array, mean: Array, deviations: Array, correlation: Array, on_step: OnStep) -> RowChecks:
     on_step(Step(stage="Checking the rows"))
     n_rows, n = rows.shape
     fourth_power, lagged = 0.0, np.zeros((_LAGS, n), rows.dtype)
@@ -79,9 +97,23 @@ def check_rows(rows: Array, mean: Array, deviations: Array, correlation: Array, 
     serial = typical > max(3 / np.sqrt(n * n_rows), 0.02) or largest > max(np.sqrt(2 * np.log(2000 * n) / n_rows), 0.1)
     # Whitening shrinks the resemblance between rows by the share of dimensions that it uses up.
     first = min(abs(autocorrelations[0].mean()) / (1 - p / t), 0.95)
-    # Sorting puts one of the n whitened directions wholly in order.
-    persistent = serial and first > 0.1 + (1 / n + 3 / np.sqrt(n * n_rows)) / (1 - p / t)
+    # Each column that a table is sorted by can put one of the n whitened directions wholly in order.
+    columns_in_order = ((first - 0.1) * (1 - p / t) - 3 / np.sqrt(n * n_rows)) * n
+    persistent = serial and columns_in_order > 1 and columns_in_order > _sort_keys(rows.real)
     return RowChecks(kurtosis, bool(heavy_tails), float(first), bool(serial), bool(persistent), discrete_columns(rows))
+
+
+def _sort_keys(rows: Array) -> int:
+    """How many columns the rows are sorted by, each among the ties that those before it leave."""
+    steps = np.sign(np.diff(rows[:_SORT_PROBE_ROWS], axis=0)).astype(np.int8)
+    left, least_ties = np.arange(rows.shape[1]), len(steps) / 4
+    while len(left) and len(steps) > least_ties:
+        rising, falling = ((sign * steps[:, left] > 0).any(axis=0) for sign in (1, -1))
+        if not len(in_order := left[~(rising & falling)]):
+            break
+        key = in_order[np.count_nonzero(steps[:, in_order], axis=0).argmin()]
+        steps, left = steps[steps[:, key] == 0], left[left != key]
+    return int(rows.shape[1] - len(left))
 
 
 def tail_weights(rows: Array, deviations: Array, on_step: OnStep) -> Array:

@@ -8,12 +8,13 @@ import numpy as np
 
 from frisch.arrays import Array, frozen, squared_norms
 from frisch.counting.derived import likely_derived, tight_relations
-from frisch.counting.rows import RowChecks, check_rows, is_long, tail_weights, weighted_matrix, weighting_efficiency
+from frisch.counting.rows import RowChecks, row_checks, tail_weights, weighted_matrix, weighting_efficiency
 from frisch.counting.sequence import FactorCount, count_factors
 from frisch.counting.serial import forgetful, noise_memory
 from frisch.dataset import Dataset
 from frisch.health import eigenvalues, health, is_wide, once_per_dataset
 from frisch.machine import threads_for
+from frisch.ordinal import is_polychoric
 from frisch.results import OnStep, ignore_step
 from frisch.solvers.likelihood import correlation_or_root
 
@@ -29,6 +30,7 @@ class Choice:
 
     `checks` is None where there are no rows, or too few to check. `weights` is None where all rows count alike.
     `effective_rows` is the sample size that the test used, and is infinite for a matrix taken as exact.
+    Polychoric data may be counted `from_answers`, by their ordinary correlations.
     `memory` is the multiple of each row that was taken from the next.
     `supposed` pairs sample sizes with their major factors, for what looks like a sample but has no size. `count` is
     then that of the first and smallest, since too large a size takes sampling error for factors.
@@ -40,6 +42,7 @@ class Choice:
     weights: Array | None = None
     left_out: tuple[int, ...] = ()
     noise_free: bool = False
+    from_answers: bool = False
     memory: float = 0.0
     supposed: tuple[tuple[int, int], ...] = ()
 
@@ -106,11 +109,18 @@ def _noise_free(data: Dataset, rank: int) -> Choice:
 
 def _count(data: Dataset, on_step: OnStep) -> Choice:
     rows = data.observations if data.matrix is None else None
-    if rows is not None and is_long(rows):
-        return _count_long(data, rows, on_step)
+    if rows is not None and (checks := row_checks(data, on_step)):
+        return _count_long(data, rows, checks, on_step)
     if rows is not None and len(rows) >= _FEWEST_ROWS:
         return _count_short(data, rows, on_step)
-    return _count_matrix(data, on_step)
+    found = _count_matrix(data, on_step)
+    if not is_polychoric(data):
+        return found
+    # Both counts err upward: this one from its greater sampling error, and the answers' own from curved effects.
+    plain = _choose(replace(data, matrix=None), on_step)
+    if plain.left_out or plain.noise_free or plain.count.major > found.count.major:
+        return found
+    return replace(plain, checks=None, from_answers=True)
 
 
 def _count_matrix(data: Dataset, on_step: OnStep) -> Choice:
@@ -127,8 +137,7 @@ def _count_matrix(data: Dataset, on_step: OnStep) -> Choice:
     return Choice(counts[fewest], fewest, supposed=tuple((rows, found.major) for rows, found in counts.items()))
 
 
-def _count_long(data: Dataset, rows: Array, on_step: OnStep) -> Choice:
-    checks = check_rows(rows, data.mean, data.deviations, data.correlation, on_step)
+def _count_long(data: Dataset, rows: Array, checks: RowChecks, on_step: OnStep) -> Choice:
     matrix, effective_rows, weights = data.correlation, float(len(rows)), None
     if checks.persistent:
         shrinkage = (1 - checks.autocorrelation**2) / (1 + checks.autocorrelation**2)

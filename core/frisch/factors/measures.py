@@ -6,8 +6,10 @@ import numpy as np
 
 from frisch.arrays import Array, squared_norms
 from frisch.counting.classical import sphericity
+from frisch.counting.doubts import why_unreliable
 from frisch.dataset import Dataset
 from frisch.health import eigenvalues, rounding_level
+from frisch.results import OnStep, ignore_step
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,13 @@ def chi_square(data: Dataset, rank: int, misfit: float) -> float:
     if data.is_complex:
         return 2 * (data.n_samples - 1 - (n + 1) / 3 - 2 * rank / 3) * misfit
     return (data.n_samples - 1 - (2 * n + 5) / 6 - 2 * rank / 3) * misfit
+
+
+def why_test_misleads(data: Dataset, rank: int, on_step: OnStep = ignore_step) -> str:
+    """A clause, or ''. Bartlett's correction leaves a bias of about (n / T)^2 / 12 to each degree of freedom."""
+    assert data.n_samples is not None
+    bias_in_deviations = (data.n_variables / data.n_samples) ** 2 / 12 * np.sqrt(degrees_of_freedom(data, rank) / 2)
+    return "there are few rows for so many variables" if bias_in_deviations > 0.5 else why_unreliable(data, on_step)
 
 
 def likelihood_test(data: Dataset, rank: int, misfit: float) -> LikelihoodTest | None:

@@ -10,7 +10,7 @@ from frisch.bootstrap import SET_SAMPLE_SIZE, resampling_words
 from frisch.counting.rule import choice
 from frisch.dataset import Dataset
 from frisch.factors.fitting import Fit
-from frisch.factors.measures import degrees_of_freedom
+from frisch.factors.measures import degrees_of_freedom, why_test_misleads
 from frisch.factors.structure import FEWEST_MARKERS, SALIENT, marker_counts
 from frisch.health import health
 from frisch.notes import Note, Remedy
@@ -30,8 +30,8 @@ REFERENCES = (
 )
 # Less unexplained variance than this, on the correlation scale, is the solver's tolerance.
 EXACT = 1e-6
-# With fewer rows than this to a variable, minimum rank misses much of the noise.
-_ROWS_EACH = 20
+# With fewer rows than this to a variable, minimum rank misses a tenth of the noise or more.
+_ROWS_EACH = 100
 _USE_LIKELIHOOD = Remedy("Use maximum likelihood", "set_options", {"method": "ml"})
 
 
@@ -55,7 +55,7 @@ def verdict(fit: "FactorFit") -> str:
             f"variance left over, {fit.unexplained:{'.3f' if fit.unexplained >= 0.01 else '.2g'}}, is the least found"
             f"{limit * bool(proved)}."
         )
-    if not (test := fit.test):
+    if not (test := fit.test) or why_test_misleads(fit.data, fit.rank):
         return f"{opening}. The correlations that are left have a typical size of {fit.rmsr:.3f}."
     grade = next(word for top, word in _GRADES if test.rmsea <= top)
     p_value = "p < 0.001" if test.p_value < 0.001 else f"p = {test.p_value:.3f}"
@@ -149,7 +149,10 @@ def _about_rank(
             fewer(len(thin)),
         )
     if automatic and not rank:
-        yield Note("The Overview finds no factor in these data.", Remedy("Fit 1 factor", "set_options", {"rank": 1}))
+        minor = choice(data).count.detectable
+        found = f"no major factor, and {count(minor, 'minor one')}" if minor else "no factor in these data"
+        remedy = Remedy(f"Fit {count(minor or 1, 'factor')}", "set_options", {"rank": minor or 1})
+        yield Note(f"The Overview finds {found}.", remedy)
 
 
 def _about_noise(data: Dataset, fit: Fit) -> Iterator[Note]:
@@ -172,9 +175,15 @@ def _about_noise(data: Dataset, fit: Fit) -> Iterator[Note]:
             "measured without error. That is seldom true. "
             "The usual causes are too many factors, too few rows, or two variables that nearly repeat each other."
         )
-    if fit.method == "min_rank" and fit.noise.any() and rows is not None and rows < _ROWS_EACH * n:
+    if (
+        fit.method == "min_rank"
+        and fit.noise.any()
+        and fit.misfit > EXACT
+        and rows is not None
+        and rows < _ROWS_EACH * n
+    ):
         yield Note(
-            f"With {count(rows, 'row')} for {count(n, 'variable')}, minimum rank takes much sampling error for common "
+            f"With {count(rows, 'row')} for {count(n, 'variable')}, minimum rank takes sampling error for common "
             "variance, so it understates the noise.",
             _USE_LIKELIHOOD,
         )

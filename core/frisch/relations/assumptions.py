@@ -18,12 +18,14 @@ from frisch.wording import count
 class Assumptions:
     """`order` lists the response and then the regressors. The other arrays follow it, with NaN where nothing is said.
 
-    `variances` are caps in the data's own units, and `shares` are 1 - reliability.
+    `variances` are caps in the data's own units, and `shares` are 1 - reliability. A reliability given for the
+    response is idle.
     """
 
     order: Array
     variances: Array
     shares: Array
+    has_idle_reliability: bool
 
     @classmethod
     def of(
@@ -33,8 +35,8 @@ class Assumptions:
         order = np.r_[response, np.delete(np.arange(data.n_variables), response)]
         shares = 1 - _by_variable(data, order, reliabilities, "reliability", 1)
         shares[[data.index(variable) for variable in exact]] = 0
-        shares[response] = np.nan
-        return cls(order, _by_variable(data, order, caps, "cap", np.inf)[order], shares[order])
+        idle, shares[response] = bool(np.isfinite(shares[response])), np.nan
+        return cls(order, _by_variable(data, order, caps, "cap", np.inf)[order], shares[order], idle)
 
     @property
     def is_common(self) -> Array:

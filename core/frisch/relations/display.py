@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from frisch.arrays import Array
+from frisch.counting.doubts import why_unreliable
 from frisch.relations.thresholds import decimals
 from frisch.report.charts import Axis, Band, Bars, Chart, Intervals, Layer, Line, Points, Rule
 from frisch.report.tables import Column, Table
@@ -45,7 +46,7 @@ def verdict(result: "CoefficientBounds") -> str:
     sizes = fit.coefficients / result.units
     equation = equation_text(result.response, fit.intercept, fit.coefficients, result.regressors, sizes, 6)
     text = f"Least squares gives {equation}. {_limits_sentence(result)}"
-    if not (result.bounded and result.intervals):
+    if not (result.bounded and result.intervals) or why_unreliable(result.data, resampled=True):
         return text
     clear = (result.intervals.lower > 0) | (result.intervals.upper < 0)
     return f"{text} With sampling error, the 95% intervals settle {_signs_of(result, clear)}."

@@ -111,6 +111,8 @@ def proposed_scales(data: Dataset, rank: int | None = None, on_step: OnStep = ig
         if rank or not thin or tried == 1:
             break
         tried -= max(thin // 2, 1)
+    if thin and not rank:
+        return []
     main = _homes(data, pattern)
     groups = sorted((group for k in range(tried) if len(group := np.flatnonzero(main == k)) > 1), key=lambda g: g[0])
     members = [tuple(data.names[i] for i in group) for group in groups]
