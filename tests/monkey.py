@@ -76,7 +76,8 @@ class Monkey:
                 selected = self.window.document.selection.selected
                 assert result.names == selected.names, self.history[-12:]
                 np.testing.assert_array_equal(result.data.covariance, selected.covariance)
-                for name in ("problem", "scale", "method"):
+                substituted = any("maximum likelihood instead" in note.text for note in result.notes)
+                for name in ("problem", "scale", *["method"] * (not substituted)):
                     assert panel.options.get(name) in (None, result.options.get(name)), self.history[-12:]
                 self.results_seen += 1
 
