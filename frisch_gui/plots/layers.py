@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QImage, QPainter, QPainterPath, QPen, QPolygonF
-from PySide6.QtWidgets import QGraphicsPathItem
+from PySide6.QtWidgets import QGraphicsLineItem, QGraphicsPathItem
 
 from frisch.arrays import Array
 from frisch.report.charts import MOST_MARKERS, Band, Bars, Cells, Chart, Intervals, Layer, Line, Points, Polygons, Rule
@@ -46,9 +46,13 @@ def items(layer: Layer, chart: Chart, view: tuple[Range, Range], palette: Palett
     elif isinstance(layer, Bars | Intervals | Band):
         yield from _span_items(layer, chart, view, color)
     elif isinstance(layer, Rule):
-        for axis, at, angle in ((chart.x, layer.x, 90), (chart.y, layer.y, 0)):
-            if at is not None and np.isfinite(distance := placed(axis, at)[0]):
-                yield pg.InfiniteLine(float(distance), angle, _pen(color, 1.4, dashed=True))
+        for axis, at, (start, end), order in ((chart.x, layer.x, view[1], 1), (chart.y, layer.y, view[0], -1)):
+            if at is not None and np.isfinite(distance := float(placed(axis, at)[0])):
+                # Long enough to zoom out a little. pyqtgraph's endless line is slow to make.
+                ends = (QPointF(*(distance, far)[::order]) for far in (3 * start - 2 * end, 3 * end - 2 * start))
+                rule = QGraphicsLineItem(QLineF(*ends))
+                rule.setPen(_pen(color, 1.4, dashed=True))
+                yield rule
     elif isinstance(layer, Polygons):
         yield _Polygons(layer.corners, color)
 

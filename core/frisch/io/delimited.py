@@ -119,7 +119,7 @@ def _marked_lines(text: str, separator: str) -> list[str]:
 
 def _block_size(width: int) -> int:
     """Enough to repay what pandas spends on each column, and little enough to stay in the processor's cache."""
-    return min(max(2**15 * width + 2**19, 2**20), 2**23)
+    return min(max(2**16 * width + 2**19, 2**20), 2**23)
 
 
 def sampled(rows: list[list[Any]]) -> list[str]:

@@ -80,6 +80,12 @@ def without_codes(
 
 
 def _ranges(values: Array) -> tuple[Array, Array]:
+    """NumPy reduces long rows faster, so many rows are first laid side by side."""
+    n, side_by_side = values.shape[1], 64
+    even = len(values) // side_by_side * side_by_side if values.flags.c_contiguous and 0 < n < 1000 else 0
+    if even:
+        joined = values[:even].reshape(-1, side_by_side * n)
+        values = np.vstack([*(end.reduce(joined).reshape(-1, n) for end in (np.fmin, np.fmax)), values[even:]])
     return np.fmin.reduce(values, axis=0), np.fmax.reduce(values, axis=0)
 
 

@@ -245,8 +245,7 @@ def _doubt_first_row(top: Grid, names_row: int | None, start: int, measured: Arr
 
 def _without_remarks(body: Grid, headings: list[str], measured: Array, reading: Reading) -> Grid:
     """Without footnotes, comments, repeated names and totals."""
-    text = body.kinds == TEXT
-    wordy = np.flatnonzero(text[:, measured].any(axis=1)) if text.any() else np.array([], int)
+    wordy = np.flatnonzero((body.kinds == TEXT)[:, measured].any(axis=1)) if body.kinds.any() else np.array([], int)
     numberless = wordy[~(body.kinds[wordy] == NUMBER).any(axis=1)]
     filled = (body.kinds[numberless] != BLANK).sum(axis=1)
     lone = numberless[filled == 1] if measured.sum() > 1 else numberless[:0]

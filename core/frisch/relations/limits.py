@@ -10,6 +10,7 @@ is within its cap. With no caps there is one corner, and this is the result of K
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -42,13 +43,29 @@ class Limits:
         return settled
 
 
-def coefficient_limits(correlation: Array, caps: Array) -> Limits:
+class Inverses:
+    """Those of the response's group, with and without the response. Calls with other caps can share them."""
+
+    def __init__(self, correlation: Array) -> None:
+        group = independent_groups(correlation)[0]
+        self._block = correlation[np.ix_(group, group)]
+
+    @cached_property
+    def precision(self) -> Array:
+        return np.linalg.inv(self._block)
+
+    @cached_property
+    def of_regressors(self) -> Array:
+        return np.linalg.inv(self._block[1:, 1:])
+
+
+def coefficient_limits(correlation: Array, caps: Array, known: Inverses | None = None) -> Limits:
     """`correlation` is positive definite, with the response first. A variable with no cap has an infinite one."""
     lower, upper, sharp = np.zeros(len(caps)), np.zeros(len(caps)), True
     for group in independent_groups(correlation):
         block = correlation[np.ix_(group, group)]
         if group[0] == 0 and len(group) > 1:
-            found = _connected_limits(block, caps[group])
+            found = _connected_limits(block, caps[group], known or Inverses(correlation))
             lower[group[1:]], upper[group[1:]], sharp = found.lower, found.upper, found.sharp
         elif group[0] == 0 and caps[0] < 1:
             raise _no_relation()
@@ -58,14 +75,16 @@ def coefficient_limits(correlation: Array, caps: Array) -> Limits:
     return Limits(lower[1:], upper[1:], sharp)
 
 
-def _connected_limits(correlation: Array, caps: Array) -> Limits:
-    precision = np.linalg.inv(correlation)
+def _connected_limits(correlation: Array, caps: Array, known: Inverses) -> Limits:
+    precision = known.precision
     tie = max(_TIE, 1e-14 * precision.diagonal().max())
     most_noise, surely_bounded = np.minimum(caps, 1 / precision.diagonal()), _is_definite(correlation[1:, 1:], caps[1:])
     if not surely_bounded and _has_ray(precision[None], (caps > 0)[None], caps, tie):
         return _endless(len(caps) - 1, sharp=True)
     if _has_too_many_corners(precision, caps) or not (corners := _corners(precision, caps, tie)):
-        return _outer_limits(correlation, most_noise[1:])
+        if surely_bounded or _is_definite(correlation[1:, 1:], most_noise[1:]):
+            return _outer_limits(correlation, most_noise[1:], known.of_regressors)
+        return _endless(len(caps) - 1, sharp=False)
     inverses, open_to_noise = corners
     if not surely_bounded and _has_ray(inverses, open_to_noise, caps, tie):
         return _endless(len(caps) - 1, sharp=True)
@@ -88,7 +107,7 @@ def _has_too_many_corners(precision: Array, caps: Array) -> bool:
     k = max(int(np.log2(_MOST_NUMBERS / precision.size)), 0) + 1
     capped = np.flatnonzero((caps > 0) & np.isfinite(caps))
     some = capped[np.argsort((caps * precision.diagonal())[capped])[:k]]
-    return len(some) == k and _is_definite(np.linalg.inv(precision[np.ix_(some, some)]), caps[some])
+    return len(some) == k and _is_definite(np.diag(1 / caps[some]) - precision[some][:, some], np.zeros(k))
 
 
 def _corners(precision: Array, caps: Array, tie: float) -> tuple[Array, Array] | None:
@@ -124,13 +143,10 @@ def _has_ray(inverses: Array, open_to_noise: Array, caps: Array, tie: float) -> 
     return bool((opposed & within & within.transpose(0, 2, 1)).any())
 
 
-def _outer_limits(correlation: Array, caps: Array) -> Limits:
+def _outer_limits(correlation: Array, caps: Array, least: Array) -> Limits:
     """For too many corners to visit: the tighter of two enclosures of inv(Rxx - D) r, over the regressors' `caps`."""
     regressors, cross = correlation[1:, 1:], correlation[1:, 0]
-    if not _is_definite(regressors, caps):
-        return _endless(len(caps), sharp=False)
-    # The inverse lies between its values at no noise and at the caps, in the semidefinite order.
-    least = np.linalg.inv(regressors)
+    # The inverse lies between `least`, at no noise, and its value at the caps, in the semidefinite order.
     growth = np.linalg.inv(minus_diagonal(regressors, caps)) - least
     centre = (least + growth / 2) @ cross
     radius = np.sqrt((growth.diagonal() * (cross @ growth @ cross)).clip(0)) / 2

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from frisch.arrays import Array, ReadOnly, frozen
 from frisch.dataset import Dataset
 from frisch.health import once_per_dataset
 from frisch.relations.assumptions import Assumptions
-from frisch.relations.limits import Limits, coefficient_limits
+from frisch.relations.limits import Inverses, Limits, coefficient_limits
 from frisch.results import OnStep, Step
 
 _PATH_POINTS = 20
@@ -48,13 +49,14 @@ def thresholds(data: Dataset, assumptions: Assumptions, on_step: OnStep) -> Thre
     known, key = _last_found(data), np.r_[assumptions.order, assumptions.variances, assumptions.shares].tobytes()
     if (found := known.get(key)) is None:
         correlation = assumptions.correlation(data)
+        inverses = Inverses(correlation)
 
         def limits_at(reliability: float) -> Limits:
             on_step(Step(stage="Finding how reliable the regressors must be"))
             caps = assumptions.caps(data, reliability)
             # A cap on the response can only narrow the limits, but it can leave no relation at all.
             caps[0] = np.inf
-            return coefficient_limits(correlation, caps)
+            return coefficient_limits(correlation, caps, inverses)
 
         found = _search(limits_at, int(np.clip(3e9 / len(correlation) ** 3, 25, 300)))
         known.clear()
@@ -106,6 +108,7 @@ def _search(limits_at: Callable[[float], Limits], most_tries: int) -> Thresholds
     return Thresholds(finite, useful, frozen(np.array(signs)), frozen(np.array(points)), lower, upper)
 
 
+@lru_cache(1000)
 def _middle(low: float, high: float) -> float:
     """Rounded as it will be shown. Next to 1, it cuts 1 - reliability tenfold, down to a millionth of a millionth."""
     middle = 1 - (1 - low) / 10 if high == 1 else (low + high) / 2

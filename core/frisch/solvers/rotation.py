@@ -7,6 +7,7 @@ are R's: varimax and promax as in stats, with Kaiser's normalisation in varimax;
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -20,6 +21,8 @@ MAX_STEPS = 5000
 # R's rule: it stops short of the optimum by up to about 0.003 in a loading, and published tables were made with it.
 _VARIMAX_GAIN = 1e-5
 _OBLIMIN_GRADIENT = 2e-7
+# Enough to compare the end of another start with the first.
+_RIVAL_GRADIENT = 1e-4
 _STEP = Step(stage="Rotating the factors")
 
 
@@ -105,11 +108,12 @@ def _best(loadings: Array, rotation: Rotation, starts: list[Array], on_step: OnS
     """The first start's answer, unless another's is clearly better."""
     method: Callable[[Array, Array, OnStep], tuple[float, Array, bool]]
     method = _oblimin if rotation == "oblimin" else _varimax
+    roughly = partial(_oblimin, tolerance=_RIVAL_GRADIENT) if rotation == "oblimin" else method
     best = method(loadings, starts[0], on_step)
     for start in starts[1:]:
-        other = method(loadings, start, on_step)
+        other = roughly(loadings, start, on_step)
         if other[0] < best[0] - 1e-3 * abs(best[0]) - 1e-9:
-            best = other
+            best = method(loadings, other[1], on_step)
     _, directions, converged = best
     return _promax(loadings, directions) if rotation == "promax" else directions, converged
 
@@ -149,7 +153,9 @@ def _promax(loadings: Array, varimax: Array) -> Array:
     return directions
 
 
-def _oblimin(loadings: Array, start: Array, on_step: OnStep) -> tuple[float, Array, bool]:
+def _oblimin(
+    loadings: Array, start: Array, on_step: OnStep, tolerance: float = _OBLIMIN_GRADIENT
+) -> tuple[float, Array, bool]:
     """The quartimin criterion and T, by quasi-Newton steps on Jennrich's projected gradient."""
     loadings = loadings / np.sqrt(squared_norms(loadings).mean())
 
@@ -165,7 +171,7 @@ def _oblimin(loadings: Array, start: Array, on_step: OnStep) -> tuple[float, Arr
     value, gradient = evaluate(directions)
     history: deque[tuple[Array, Array, float]] = deque(maxlen=8)
     for _ in range(MAX_STEPS):
-        if np.abs(gradient).max() <= _OBLIMIN_GRADIENT:
+        if np.abs(gradient).max() <= tolerance:
             return value, directions, True
         on_step(_STEP)
         step = _quasi_newton_step(gradient, history)
