@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import wraps
-from typing import Literal, TypeVar
+from typing import Concatenate, Literal, ParamSpec, TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -15,20 +15,21 @@ from frisch.machine import threads_for
 from frisch.notes import Remedy
 from frisch.wording import count, listing
 
+P = ParamSpec("P")
 T = TypeVar("T")
 REPAIR = Remedy("Find the nearest valid matrix", "repair")
 # A correlation matrix whose least eigenvalue is above minus this is singular, not indefinite.
 NEGATIVE_TOLERANCE = 1e-10
 
 
-def once_per_dataset(compute: Callable[[Dataset], T]) -> Callable[[Dataset], T]:
-    """Keep a value for as long as its Dataset lives. The value must not refer to the Dataset."""
+def once_per_dataset(compute: Callable[Concatenate[Dataset, P], T]) -> Callable[Concatenate[Dataset, P], T]:
+    """Keep a value for as long as its Dataset lives. It must not refer to it, nor depend on other arguments."""
     known: WeakKeyDictionary[Dataset, T] = WeakKeyDictionary()
 
     @wraps(compute)
-    def cached(data: Dataset) -> T:
+    def cached(data: Dataset, /, *args: P.args, **kwargs: P.kwargs) -> T:
         if data not in known:
-            known[data] = compute(data)
+            known[data] = compute(data, *args, **kwargs)
         return known[data]
 
     return cached

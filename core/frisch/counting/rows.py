@@ -57,28 +57,17 @@ def discrete_columns(rows: Array) -> tuple[int, ...]:
     return tuple(np.flatnonzero(few).tolist())
 
 
+@once_per_dataset
 def row_checks(data: Dataset, on_step: OnStep = ignore_step) -> RowChecks | None:
     """None unless the covariance is that of long rows, and is not singular."""
-    rows, known = data.observations, _known(data)
+    rows = data.observations
     if rows is None or data.matrix is not None or not is_long(rows) or health(data).n_relations:
         return None
-    if not known:
-        known.append(_check_rows(rows, data.mean, data.deviations, data.correlation, on_step))
-    return known[0]
-
-
-@once_per_dataset
-def _known(data: Dataset) -> list[RowChecks]:
-    """A place for the checks, which are made outside the cache so that they can be cancelled."""
-    return []
-
-
-def _check_rows(rows: Array, mean: Array, deviations: Array, correlation: Array, on_step: OnStep) -> RowChecks:
     on_step(Step(stage="Checking the rows"))
     n_rows, n = rows.shape
     fourth_power, lagged = 0.0, np.zeros((_LAGS, n), rows.dtype)
     before = np.zeros((_LAGS, n))
-    for white in _whitened(rows, mean, deviations, correlation):
+    for white in _whitened(rows, data.mean, data.deviations, data.correlation):
         on_step(Step(stage="Checking the rows"))
         fourth_power += float((squared_norms(white) ** 2).sum())
         joined = np.vstack([before, white.conj()])

@@ -48,17 +48,9 @@ class Choice:
 
 
 @once_per_dataset
-def _known(data: Dataset) -> list[Choice]:
-    """A place for the choice, which is made outside the cache so that it can be cancelled."""
-    return []
-
-
 def choice(data: Dataset, on_step: OnStep = ignore_step) -> Choice:
-    known = _known(data)
-    if not known:
-        with few_threads(data):
-            known.append(_choose(data, on_step))
-    return known[0]
+    with few_threads(data):
+        return _choose(data, on_step)
 
 
 def chosen_rank(data: Dataset, on_step: OnStep = ignore_step) -> int:
