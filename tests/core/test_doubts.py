@@ -1,5 +1,7 @@
 """Data on which the usual tests and intervals do not hold, and data that only look so."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -64,6 +66,12 @@ def test_a_true_model_is_not_rejected_for_want_of_rows():
 def test_equations_keep_the_warnings_and_the_method_of_their_fit():
     result = frisch.equations(frisch.example("sensors"))
     assert result.options["method"] == "ml" and "maximum likelihood instead" in said(result)
+
+
+def test_equations_say_that_a_given_fit_did_not_converge():
+    data = frisch.example("swiss")
+    unfinished = replace(frisch.split(data).decomposition, converged=False)
+    assert "did not converge" in said(frisch.equations(data, unfinished))
 
 
 def test_minor_factors_are_not_called_none():

@@ -190,7 +190,7 @@ def _solved(data: Dataset, left: list[int], right: list[int], fit: Decomposition
     return Equations(
         data=data,
         converged=fit.converged,
-        notes=notes,
+        notes=notes if fit.converged else (*notes, Note("The fit behind these equations did not converge.")),
         solved=tuple(data.names[i] for i in solved),
         explaining=tuple(data.names[i] for i in explaining),
         coefficients=coefficients,
