@@ -48,10 +48,12 @@ def apply_theme(theme: Theme) -> None:
         palette.setColor(QPalette.ColorGroup.Disabled, role, QColor("#7d848d" if dark else "#9aa1aa"))
     QApplication.setPalette(palette)
     # Fusion outlines a tick box in a darker shade of Window, which in the dark would not show.
+    outlined = QPalette(palette)
     if dark:
-        palette.setColor(Role.Window, QColor("#949ba5"))
-    for holder in ("QCheckBox", "QListView", "QTableView"):
-        QApplication.setPalette(palette, holder)  # type: ignore[arg-type]
+        outlined.setColor(Role.Window, QColor("#949ba5"))
+    own = {"QCheckBox": outlined, "QListView": outlined, "QTableView": outlined, "QHeaderView": palette}
+    for kind, shades in own.items():
+        QApplication.setPalette(shades, kind)  # type: ignore[arg-type]
 
 
 def chart_palette(widget: QWidget) -> Palette:

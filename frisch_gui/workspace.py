@@ -105,7 +105,6 @@ class Workspace(QWidget):
         page = self._pages[key] = tab_widget()
         page.setTabBarAutoHide(True)
         page.setDocumentMode(True)
-        page.tabBar().setExpanding(False)
         for kind in import_module(f"frisch_gui.{PAGES[key].module}").PANELS:
             panel = kind(self._document, self.worker)
             page.addTab(panel, getattr(kind, "title", ""))
