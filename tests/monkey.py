@@ -76,9 +76,11 @@ class Monkey:
                 selected = self.window.document.selection.selected
                 assert result.names == selected.names, self.history[-12:]
                 np.testing.assert_array_equal(result.data.covariance, selected.covariance)
-                substituted = any("maximum likelihood instead" in note.text for note in result.notes)
-                for name in ("problem", "scale", *["method"] * (not substituted)):
-                    assert panel.options.get(name) in (None, result.options.get(name)), self.history[-12:]
+                asked = panel.options
+                if "method" in asked and (selected.n_samples or np.inf) <= selected.n_variables:
+                    asked["method"] = "ml"
+                for name in ("problem", "scale", "method"):
+                    assert asked.get(name) in (None, result.options.get(name)), self.history[-12:]
                 self.results_seen += 1
 
     def open_window(self):

@@ -17,7 +17,7 @@ def test_most_of_the_error_is_removed_and_the_band_covers(n, rank, n_rows, compl
     error = np.abs(result.estimate - truth)
     assert result.rank == rank
     assert (error**2).sum() < 0.35 * (np.abs(data.observations - truth) ** 2).sum()
-    assert 0.92 < (error <= result.margin).mean() < 0.99
+    assert 0.92 < (error <= result.margin).mean() < (0.99 if complex_valued else 0.98)
 
 
 @pytest.mark.parametrize(("n", "sources"), [(4, 2), (4, 3), (8, 5), (8, 6)])
@@ -99,7 +99,7 @@ def test_a_decomposition_of_other_rows_denoises_these():
     data = frisch.simulate(20, 3, 1000)
     first, second = (Dataset.from_observations(half) for half in np.split(data.observations, 2))
     result = frisch.split(second, frisch.fit_rank(first, rank=3, method="ml"))
-    assert 0.92 < (np.abs(result.estimate - data.truth.signal_rows[500:]) <= result.margin).mean() < 0.99
+    assert 0.92 < (np.abs(result.estimate - data.truth.signal_rows[500:]) <= result.margin).mean() < 0.98
     assert result.signal_rows is None
 
 
