@@ -10,6 +10,7 @@ import numpy as np
 from frisch.arrays import Array
 from frisch.io.numbers import MISSING_MARKS, Decimal, Number, to_number
 
+# The least and the greatest kind show whether a large table has a NUMBER or a BLANK, with no mask to make.
 NUMBER, MARK, TEXT, BLANK = range(4)
 _QUIET_NAN = 0x7FF8 << 48
 _ABSENT = 2

@@ -113,7 +113,7 @@ def _best(loadings: Array, rotation: Rotation, starts: list[Array], on_step: OnS
     for start in starts[1:]:
         other = roughly(loadings, start, on_step)
         if other[0] < best[0] - 1e-3 * abs(best[0]) - 1e-9:
-            best = method(loadings, other[1], on_step)
+            best = other if roughly is method else method(loadings, other[1], on_step)
     _, directions, converged = best
     return _promax(loadings, directions) if rotation == "promax" else directions, converged
 
