@@ -212,6 +212,7 @@ def test_a_solver_that_stops_early_says_so(monkeypatch):
         ({"eps": -1}, "at least 0"),
         ({"eps": 1e-30}, "lost in rounding"),
         ({"penalty": 0}, "above 0"),
+        ({"penalty": 1e-200}, "too small to compute with"),
         ({"penalty": 1e30}, "lost in rounding"),
     ],
 )

@@ -20,6 +20,7 @@ LEAST_EPS = 1e-12
 # The gap asked of each solution in a sweep, which is after ranks and not digits.
 SWEEP_TOLERANCE = 1e-5
 _WIDEST_RATIO = 1e14
+_LEAST_PENALTY = 1e-100
 
 
 class Surroundings:
@@ -135,6 +136,8 @@ def _require_solvable(lam: float, eps: float | None, penalty: float | None) -> N
             f"With lam = {lam:g} the penalty on the distance must be above {least:g}. "
             + ("Otherwise the signal and the noise grow without limit." if least else "At 0 the data play no part.")
         )
+    if penalty < _LEAST_PENALTY:
+        raise InputError(f"A penalty of {penalty:g} is too small to compute with. Give {_LEAST_PENALTY:g} or more.")
     if penalty > (most := (1 + lam) / LEAST_EPS**0.5):
         raise InputError(
             f"A penalty above {most:g} leaves a distance that is lost in rounding. Allow an error (eps) of 0 instead.",
