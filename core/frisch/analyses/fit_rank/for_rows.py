@@ -10,7 +10,7 @@ from frisch.base.errors import InputError
 from frisch.base.steps import OnStep
 from frisch.data.dataset import Dataset
 from frisch.data.dependence import independent_rows
-from frisch.models.factors.fit_indices import degrees_of_freedom
+from frisch.models.factors.fit_indices import bic
 from frisch.models.factors.noise_structure import NoiseStructure
 from frisch.models.factors.structured_fit import structured_fit
 from frisch.models.rank.estimate import estimate_rank
@@ -28,21 +28,20 @@ def _best_rank(data: Dataset, structure: NoiseStructure, on_step: OnStep) -> int
     That number is for free, independent noise. Shared noise can need fewer factors, and known noise can reveal more.
     """
     rows = independent_rows(data, on_step) or 1
-    parts = 2 if data.is_complex else 1
     most = min(data.n_variables, data.n_samples or data.n_variables) - 1
 
     @cache
-    def bic(rank: int) -> float:
+    def criterion(rank: int) -> float:
         try:
             objective = structured_fit(data, rank, structure, on_step).objective
         except InputError:
             return np.inf
-        return float(parts * rows * objective - degrees_of_freedom(data, rank) * np.log(rows))
+        return bic(data, rank, objective, rows)
 
     first = min(estimate_rank(data, on_step).count.detectable, most)
     rank = first
-    while rank < most and bic(rank + 1) < bic(rank):
+    while rank < most and criterion(rank + 1) < criterion(rank):
         rank += 1
-    while rank > 1 and bic(rank - 1) <= bic(rank):
+    while rank > 1 and criterion(rank - 1) <= criterion(rank):
         rank -= 1
-    return rank if np.isfinite(bic(rank)) else first
+    return rank if np.isfinite(criterion(rank)) else first

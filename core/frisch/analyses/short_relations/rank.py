@@ -4,13 +4,14 @@ The number of factors worth naming is too low for this. A network with many pipe
 factors as meters, all of one size, and a test that adds them one at a time stops long before the last.
 """
 
-from math import inf, log
+from math import inf
 
 import numpy as np
 
 from frisch.base.steps import OnStep, Step, repeating
 from frisch.data.dataset import Dataset
 from frisch.data.validity import eigenvalues, has_few_rows
+from frisch.models.factors.fit_indices import bic
 from frisch.models.factors.fitting import fit_ml
 from frisch.models.rank.estimate import estimate_rank
 
@@ -38,7 +39,7 @@ def _search(data: Dataset, on_step: OnStep) -> int:
             return inf
         if rank not in criteria:
             fit = fit_ml(data, rank, None, _TOLERANCE, repeating(Step(stage="Counting the relations"), on_step))
-            criteria[rank] = n_rows * fit.objective + log(n_rows) * rank * (n - (rank - 1) / 2)
+            criteria[rank] = bic(data, rank, fit.objective, n_rows)
         return criteria[rank]
 
     values = eigenvalues(data).clip(1e-12)

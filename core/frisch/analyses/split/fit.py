@@ -14,7 +14,7 @@ from frisch.data.dataset import Dataset
 from frisch.data.dependence import independent_rows
 from frisch.data.model import FactorModel
 from frisch.data.validity import correlation_or_root, eigenvalues, has_few_rows, health
-from frisch.models.factors.fit_indices import degrees_of_freedom, discrepancy
+from frisch.models.factors.fit_indices import bic, degrees_of_freedom, discrepancy
 from frisch.models.factors.fitting import fit_ml
 from frisch.models.held_out import can_hold_out, predictive_rank
 from frisch.models.rank.estimate import RankEstimate, drop_columns, eigen_threads, estimate_rank
@@ -145,10 +145,7 @@ def _settles_noise(data: Dataset, found: _Solution) -> bool:
     misfit = discrepancy(data, found.objective)
     if has_few_rows(data) or np.isinf(misfit):
         return True
-    n_rows = independent_rows(data) or 0
-    freedom = degrees_of_freedom(data, found.loadings.shape[1])
-    parts = 2 if data.is_complex else 1
-    return bool(freedom * np.log(n_rows) - parts * n_rows * misfit > _EVIDENCE)
+    return bic(data, found.loadings.shape[1], misfit, independent_rows(data) or 0) < -_EVIDENCE
 
 
 def _is_harmless(data: Dataset, found: _Solution) -> bool:

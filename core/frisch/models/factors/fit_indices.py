@@ -52,6 +52,15 @@ def discrepancy(data: Dataset, objective: float) -> float:
     return max(objective - float(np.log(values).sum()) - data.n_variables, 0.0)
 
 
+def bic(data: Dataset, rank: int, misfit: float, rows: float) -> float:
+    """The Bayesian information criterion of a fit to so many independent `rows`, less that of the saturated model.
+
+    `misfit` is the discrepancy. To compare ranks the solver's objective will do, since it differs by a constant.
+    """
+    parts = 2 if data.is_complex else 1
+    return float(parts * rows * misfit - degrees_of_freedom(data, rank) * np.log(rows))
+
+
 def why_no_test(
     data: Dataset, rank: int, least_squares: bool = False, on_step: OnStep = ignore_step, added: int = 0
 ) -> str:
