@@ -48,7 +48,30 @@ def study(seeds, condition):
     )
 
 
+def with_computed(seeds, n_columns):
+    """Each computed column is a sum, a mean or a difference of meters, in any place, and half are rounded."""
+    found = alone = 0
+    for seed in seeds:
+        random = np.random.default_rng(seed)
+        meters = int(random.integers(6, 41))
+        rows, balances = flow_network(seed, int(random.integers(max(3, meters // 4), meters * 3 // 4 + 1)), meters)
+        columns = {f"m{i}": column for i, column in enumerate(rows.T)}
+        alone += are_the_balances(frisch.short_relations(frisch.Dataset.from_observations(columns)).relations, balances)
+        names = list(columns)
+        for k in range(n_columns):
+            weights = ([1, 1], [1, 1, 1], [0.5, 0.5], [1, -1])[random.integers(4)]
+            computed = rows[:, random.permutation(meters)[: len(weights)]] @ weights
+            columns[f"c{k}"] = computed.round(2) if seed % 2 else computed
+            names.insert(random.integers(len(names) + 1), f"c{k}")
+        result = frisch.short_relations(frisch.Dataset.from_observations({name: columns[name] for name in names}))
+        of_meters = result.relations[[names.index(f"m{i}") for i in range(meters)]]
+        found += are_the_balances(of_meters[:, np.array(result.kinds) != "identity"], balances)
+    return f"balances found {found} of {len(seeds)}, and {alone} without the computed columns"
+
+
 if __name__ == "__main__":
     draws, first = (int(word) for word in [*sys.argv[1:], *["100", "1000"][len(sys.argv) - 1 :]])
     for name, condition in CONDITIONS.items():
         print(f"{name}: {study(range(first, first + draws), condition)}", flush=True)
+    for n_columns in (1, 3):
+        print(f"{n_columns} computed: {with_computed(range(first, first + draws), n_columns)}", flush=True)

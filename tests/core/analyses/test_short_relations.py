@@ -9,7 +9,6 @@ from frisch.cli import main
 from frisch.editing import edits
 from frisch.project import Project, Selection
 from support.networks import are_the_balances, flow_network
-from support.notes import note_of
 
 NAMES = ["Feed", "Feed 2", "Product", "Vent-A", "Recycle", "Waste"]
 
@@ -80,15 +79,51 @@ def test_other_kinds_of_data(kind):
     assert are_the_balances(frisch.short_relations(data).relations, balances)
 
 
-def test_a_computed_total_is_an_exact_relation_beside_the_noisy_ones():
-    rows = plant().observations
-    data = frisch.Dataset.from_observations(np.column_stack([rows, rows[:, 0] + rows[:, 5]]), [*NAMES, "Total"])
+def with_total(data, total, first=False):
+    columns = dict(zip(data.names, data.observations.T, strict=True))
+    return frisch.Dataset.from_observations({"Total": total} | columns if first else columns | {"Total": total})
+
+
+@pytest.mark.parametrize("kind", ["exact", "first", "rounded", "gaps", "matrix"])
+def test_a_computed_total_is_an_identity_and_hides_no_balance(kind):
+    total = plant().observations[:, [0, 5]].sum(axis=1)
+    data = with_total(plant(), total.round(1) if kind == "rounded" else total, first=kind == "first")
+    if kind == "gaps":
+        rows = data.observations.copy()
+        rows[::17, 2] = np.nan
+        rows[::13, [0, 6]] = np.nan
+        data = frisch.Dataset.from_observations(rows, data.names)
+    elif kind == "matrix":
+        data = frisch.Dataset.of_matrix(data.names, data.covariance, 800)
     result = frisch.short_relations(data)
-    assert result.texts[0] == "Total = Feed + Waste"
-    noiseless = plant(noise=0).observations
-    assert np.abs(np.column_stack([noiseless, noiseless[:, 0] + noiseless[:, 5]]) @ result.relations).max() < 1e-9
-    assert note_of(result, "derived_columns").remedy.arguments == {"variables": ["Total"]}
-    assert "Feed 2 = Product + Recycle" in frisch.short_relations(data.select(NAMES)).texts
+    assert (result.rank, result.derived) == (3, ("Total",))
+    assert (result.texts[-1], result.kinds[-1]) == ("Total = Feed + Waste", "identity")
+    assert set(result.texts[:-1]) == set(frisch.short_relations(plant()).texts)
+
+
+def test_the_computed_term_of_an_identity_is_told_by_the_fit():
+    rows = plant().observations
+    result = frisch.short_relations(with_total(plant(), rows[:, 1] - rows[:, 5], first=True))
+    assert result.derived == ("Total",)
+    assert set(result.texts) == {"Feed 2 = Total + Waste", *frisch.short_relations(plant()).texts}
+
+
+def test_precise_meters_are_no_identity():
+    rows = plant(noise=np.array([0.002, 0.3, 0.002, 0.002, 0.3, 0.3])).observations
+    result = frisch.short_relations(frisch.Dataset.from_observations(rows, NAMES))
+    assert not result.derived
+    assert 'Feed = Product + "Vent-A"' in result.texts
+
+
+@pytest.mark.parametrize("rounds", [True, False])
+def test_balances_with_a_computed_total_are_tested_and_imposed(rounds):
+    data = with_total(plant(), plant().observations[:, [0, 5]].sum(axis=1).round(1))
+    typed = ["Total = Feed + Waste", "Total = Product + Vent-A + Waste", "Total = Feed"]
+    tests = frisch.short_relations(data, balances=typed, round_coefficients=rounds).tests
+    assert [test.outcome for test in tests] == ["holds", "holds", "fails"]
+    result = frisch.short_relations(data, balances=typed[:2], impose=True, round_coefficients=rounds)
+    assert (len(result.kinds), result.kinds[0], result.kinds[-1]) == (4, "imposed", "identity")
+    np.testing.assert_allclose(result.model.denoise(data) @ result.relations[:, 0], 0, atol=1e-9)
 
 
 def test_every_text_can_be_typed_in_again_and_holds():

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import numpy as np
 
+from frisch.analyses.short_relations.identities import derived_columns, formulas, identities
 from frisch.analyses.short_relations.rank import relation_rank
 from frisch.analyses.short_relations.relation import found_relation, imposed_relation
 from frisch.analyses.short_relations.result import ShortRelations
@@ -12,13 +13,13 @@ from frisch.analyses.short_relations.typed import BalanceTest, balanced_mean, in
 from frisch.analyses.short_relations.whitened import Whitened
 from frisch.base.arrays import Array
 from frisch.base.errors import InputError
-from frisch.base.notes import Note, Remedy, leaving_out
+from frisch.base.notes import Note, Remedy
 from frisch.base.options import Option, Seed
 from frisch.base.steps import OnStep, Step, ignore_step
 from frisch.base.wording import count, listing
 from frisch.data.dataset import Dataset
 from frisch.models.factors.fitting import require_room
-from frisch.models.rank.estimate import estimate_rank
+from frisch.models.rank.estimate import drop_columns
 from frisch.results.analysis import analysis
 from frisch.solvers.balances.search import shortest_basis
 
@@ -88,21 +89,28 @@ def short_relations(
     _require_suitable(data)
     stated = read_balances(data, balances)
     on_step(Step(stage="Counting the relations"))
-    rank = relation_rank(data, on_step) if rank is None else rank
-    require_room(data, rank)
-    fit = Whitened.fitted(data, rank, on_step)
+    if rank is not None:
+        require_room(data, rank)
+    derived = derived_columns(data, rank, on_step)
+    exact = identities(data, len(derived), round_coefficients, on_step)
+    computing = formulas(exact, derived, data)
+    meters = drop_columns(data, derived)
+    kept = np.delete(np.arange(data.n_variables), derived)
+    rank = relation_rank(meters, on_step) if rank is None else rank
+    of_meters = Whitened.fitted(meters, rank, on_step)
+    fit = of_meters.among(data, derived, computing)
     if tolerance is None:
         tolerance = _EXACT_TOLERANCE if fit.is_exact else _SAMPLE_TOLERANCE
     tests = tuple(tested(fit, balance, _limits(fit, tolerance), tolerance) for balance in stated)
-    imposed = independent(data, stated) if impose else []
-    known = np.array([balance.coefficients for balance in imposed]).reshape(-1, data.n_variables).T
+    imposed = independent(fit, stated) if impose else []
+    known = np.array([fit.substituted(balance.coefficients) for balance in imposed]).reshape(-1, data.n_variables).T
     if imposed:
-        fit = fit.imposing(known, on_step)
-    white = np.linalg.qr(known * fit.units[:, None])[0]
+        fit = of_meters.imposing(known[kept], on_step).among(data, derived, computing)
+    white = np.linalg.qr((known * fit.units[:, None])[kept])[0]
     found = []
-    for support in shortest_basis(fit.signal, _limits(fit, tolerance), white, seed, on_step):
+    for support in shortest_basis(fit.signal[kept], _limits(fit, tolerance), white, seed, on_step):
         on_step(Step(stage="Estimating the coefficients"))
-        found.append(found_relation(fit, support, round_coefficients))
+        found.append(found_relation(fit, tuple(kept[list(support)].tolist()), round_coefficients))
     found.sort(
         key=lambda relation: (
             len(relation.support) == 1,
@@ -113,14 +121,15 @@ def short_relations(
     return ShortRelations(
         data=data,
         converged=fit.converged,
-        notes=(*_notes(fit, tests if impose else ()), *_derived_notes(fit, on_step)),
+        notes=tuple(_notes(fit, tests if impose else ())),
         options={"rank": rank, "tolerance": tolerance},
         rank=fit.rank,
-        each=(*(imposed_relation(fit, balance.coefficients, balance.constant) for balance in imposed), *found),
+        each=(*(imposed_relation(fit, balance.coefficients, balance.constant) for balance in imposed), *found, *exact),
         tests=tests,
         model=fit.model(balanced_mean(fit, imposed)),
         stated=tuple(stated),
         is_exact=fit.is_exact,
+        derived=tuple(data.names[i] for i in derived),
     )
 
 
@@ -158,15 +167,4 @@ def _notes(fit: Whitened, imposed: Sequence[BalanceTest]) -> Iterator[Note]:
             f"The matrix looks like a sample's but has no sample size, so {fit.n_rows:,.0f} rows are supposed.",
             Remedy("Give the sample size", "set_n_samples"),
             code="sample_size_supposed",
-        )
-
-
-def _derived_notes(fit: Whitened, on_step: OnStep) -> Iterator[Note]:
-    derived = [] if fit.is_exact else [fit.data.names[i] for i in estimate_rank(fit.data, on_step).left_out]
-    if derived:
-        yield Note(
-            f"{listing(derived)} can be computed from other variables, noise and all. Each such column can hide one "
-            "of the relations among the rest.",
-            leaving_out(derived),
-            code="derived_columns",
         )

@@ -26,6 +26,13 @@ def relation_rank(data: Dataset, on_step: OnStep) -> int:
     return data.cached("relation rank", lambda: _search(data, on_step))
 
 
+def information_criterion(data: Dataset, rank: int, n_rows: float, on_step: OnStep) -> float:
+    """BIC, but for a constant that is the same for any variables which span the same space."""
+    fit = fit_ml(data, rank, None, _TOLERANCE, repeating(Step(stage="Counting the relations"), on_step))
+    misfit = fit.objective - np.log(eigenvalues(data).clip(1e-12)).sum()
+    return bic(data, rank, misfit, n_rows)
+
+
 def _search(data: Dataset, on_step: OnStep) -> int:
     estimate = estimate_rank(data, on_step)
     n_rows = estimate.effective_rows
@@ -38,8 +45,7 @@ def _search(data: Dataset, on_step: OnStep) -> int:
         if not 0 <= rank < n:
             return inf
         if rank not in criteria:
-            fit = fit_ml(data, rank, None, _TOLERANCE, repeating(Step(stage="Counting the relations"), on_step))
-            criteria[rank] = bic(data, rank, fit.objective, n_rows)
+            criteria[rank] = information_criterion(data, rank, n_rows, on_step)
         return criteria[rank]
 
     values = eigenvalues(data).clip(1e-12)

@@ -40,7 +40,7 @@ Sides = tuple[list[Term], list[Term]]
 class Relation:
     """`coefficients @ x` is `constant`, but for noise. `estimates` are the coefficients before any rounding."""
 
-    kind: Literal["estimated", "round", "imposed"]
+    kind: Literal["estimated", "round", "imposed", "identity"]
     coefficients: Array
     estimates: Array
     errors: Array

@@ -8,6 +8,8 @@ from frisch.base.arrays import Array
 from frisch.data.dataset import Dataset
 from frisch.data.validity import correlation_times
 
+# A relation whose residual varies more than this share of what its terms do is a tendency, and no balance.
+LOOSE = 0.5
 _STRETCHES = 12
 _MIN_STRETCH = 5
 _LEVEL = 0.001
@@ -39,8 +41,8 @@ def behaviour(data: Dataset, coefficients: Array) -> Behaviour:
     spread = size * looseness
     if data.observations is None:
         return Behaviour(spread, looseness, 0.0, drifts=False)
-    # Rounding alone leaves this much of an exact balance.
-    least = float(1e-12 * np.abs(coefficients * data.mean).sum())
+    # Rounding leaves this much of an exact balance, and so does the tolerance of the means of rows with gaps.
+    least = float(1e-12 * np.abs(coefficients * data.mean).sum() + 1e-8 * size)
     values = residual(data, coefficients, float(coefficients @ data.mean)) / size
     values = values[~np.isnan(values)]
     share = _slow_share(values) if looseness > 1e-7 else 0.0

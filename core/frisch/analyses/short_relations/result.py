@@ -10,7 +10,7 @@ import numpy as np
 
 from frisch.analyses.short_relations import charts, tables
 from frisch.analyses.short_relations.relation import Relation
-from frisch.analyses.short_relations.residuals import residual
+from frisch.analyses.short_relations.residuals import LOOSE, residual
 from frisch.analyses.short_relations.typed import BalanceTest, Stated
 from frisch.base.arrays import Array, frozen
 from frisch.base.wording import count, listing
@@ -21,8 +21,6 @@ from frisch.results.result import Result
 from frisch.results.rows import table_of_rows
 from frisch.results.tables import Table
 
-# A relation whose residual varies more than this share of what its terms do is a tendency, and no balance.
-_LOOSE = 0.5
 _MAX_QUOTED = 90
 _PLURALS = {
     "holds": "hold",
@@ -39,7 +37,8 @@ class ShortRelations(Result):
 
     But for noise, `rows @ relations` is `constants`. `estimates` are the coefficients before rounding, with 95% limits
     `lower` and `upper`; the largest term of each relation sets its scale, and so has no error. `tests` has an entry for
-    each balance that was stated. `model` obeys those that were imposed.
+    each balance that was stated. `model` obeys those that were imposed. The `derived` variables were computed from
+    others. They are no part of the fit, and stand only in the identities, which come last.
     """
 
     title: ClassVar[str] = "Short relations"
@@ -48,6 +47,7 @@ class ShortRelations(Result):
     rank: int
     tests: tuple[BalanceTest, ...]
     is_exact: bool
+    derived: tuple[str, ...]
     each: tuple[Relation, ...] = field(repr=False)
     stated: tuple[Stated, ...] = field(repr=False)
     model: FactorModel = field(repr=False)
@@ -67,7 +67,7 @@ class ShortRelations(Result):
 
     @property
     def kinds(self) -> tuple[str, ...]:
-        """For each relation, "estimated", "round" or "imposed"."""
+        """For each relation, "estimated", "round", "imposed" or "identity"."""
         return tuple(relation.kind for relation in self.each)
 
     @property
@@ -114,7 +114,7 @@ class ShortRelations(Result):
         return int(min(self.options["shown"], len(self.each))) - 1
 
     def verdict(self) -> str:
-        return " ".join(filter(None, [self._tests_verdict(), self._search_verdict()]))
+        return " ".join(filter(None, [self._tests_verdict(), self._search_verdict(), self._identities_verdict()]))
 
     def tables(self) -> Sequence[Table]:
         made = [tables.tests_table(self.tests)] if self.tests else []
@@ -159,6 +159,8 @@ class ShortRelations(Result):
             f"{self.options['tolerance']:g} of its noise variance. Intervals are asymptotic. They allow for error in "
             "the noise variances, and take the choice of variables as given."
         )
+        if self.derived:
+            text += f" {listing(self.derived)} could be computed from other variables, and took no part in the fit."
         if "round" in self.kinds:
             text += " Coefficients were rounded where a chi-square test at the 0.1% level allowed it."
         if self.tests:
@@ -175,17 +177,23 @@ class ShortRelations(Result):
         parts = [f"{number} {outcome if number == 1 else _PLURALS[outcome]}" for outcome, number in outcomes.items()]
         return f"Of your {len(self.tests)} balances, {listing(parts)}."
 
+    def _identities_verdict(self) -> str:
+        texts = [each.text() for each in self.each if each.kind == "identity"]
+        if len(texts) == 1 and len(texts[0]) <= _MAX_QUOTED / 2:
+            return f"{texts[0]} is an identity, true even of the noise."
+        return f"{listing(self.derived, 3)} can be computed exactly from the others." if texts else ""
+
     def _search_verdict(self) -> str:
-        found = [j for j, each in enumerate(self.each) if each.kind != "imposed" and len(each.support) > 1]
+        found = [j for j, each in enumerate(self.each) if each.kind in ("estimated", "round") and len(each.support) > 1]
         more = "other " if "imposed" in self.kinds else ""
         if not found:
-            return f"No {more}relation was found among the variables."
+            return f"No {more}relation was found among the {'measured ' if self.derived else ''}variables."
         sizes = [len(self.each[j].support) for j in found]
         span = str(min(sizes)) if min(sizes) == max(sizes) else f"{min(sizes)} to {max(sizes)}"
         text = f"Found {count(len(found), more + 'relation')} of {span} variables"
         if n_round := self.kinds.count("round"):
             text += " with round coefficients" if n_round == len(found) else f", {n_round} with round coefficients"
-        tight = [j for j in found if self.each[j].residual.looseness <= _LOOSE]
+        tight = [j for j in found if self.each[j].residual.looseness <= LOOSE]
         if not tight:
             return f"{text}, but none is tight enough to call a balance."
         sentences = [text if tight == found else f"{text}; {count(len(tight), 'is', 'are')} tight"]

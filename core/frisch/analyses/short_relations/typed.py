@@ -17,6 +17,8 @@ from frisch.data.dataset import Dataset
 from frisch.models.sampling_errors import Z_95
 
 LEVEL = 0.01
+# The mean of a rounded total is off by less than this share of its deviation.
+_ROUNDING = 1e-2
 Outcome = Literal["holds", "nearly holds", "has an offset", "drifts", "fails"]
 
 
@@ -66,8 +68,9 @@ def tested(fit: Whitened, balance: Stated, limits: Array, tolerance: float) -> B
     from scipy.special import ndtri
 
     coefficients = balance.coefficients
-    leak = fit.leak(coefficients)
-    p_value = fit.p_value(coefficients, 0)
+    measured = fit.substituted(coefficients)
+    leak = fit.leak(measured) if measured.any() else 0.0
+    p_value = fit.p_value(measured, 0) if measured.any() else np.nan
     outcome: Outcome = "nearly holds" if p_value < LEVEL else "holds"
     residual = behaviour(fit.data, coefficients)
     offset = margin = instead = None
@@ -80,27 +83,32 @@ def tested(fit: Whitened, balance: Stated, limits: Array, tolerance: float) -> B
         outcome = "drifts"
     if p_value < LEVEL and leak > tolerance:
         outcome = "fails"
-        support = tuple(np.flatnonzero(coefficients).tolist())
+        support = tuple(np.flatnonzero(measured).tolist())
         if len(support) <= fit.rank + 1:
             best = found_relation(fit, support, rounds=True)
             instead = best.text() if fit.leak(best.estimates) <= limits[len(support)] else None
     return BalanceTest(balance.text, outcome, leak, p_value, residual.spread, offset, margin, instead)
 
 
-def independent(data: Dataset, balances: Sequence[Stated]) -> list[Stated]:
-    """Without those that follow from the ones before them."""
+def independent(fit: Whitened, balances: Sequence[Stated]) -> list[Stated]:
+    """Without those that follow from the ones before them, or from the identities."""
+    data = fit.data
     kept: list[Stated] = []
     columns = np.zeros((data.n_variables, 0))
     constants = np.zeros(0)
     for balance in balances:
-        terms = balance.coefficients * data.deviations
+        measured = fit.substituted(balance.coefficients)
+        if not measured.any():
+            continue
+        constant = balance.constant + (measured - balance.coefficients) @ data.mean
+        terms = measured * data.deviations
         size = np.abs(terms).max()
         weights = np.linalg.lstsq(columns, terms / size)[0]
         if np.abs(terms / size - columns @ weights).max() > 1e-9:
             kept.append(balance)
             columns = np.column_stack([columns, terms / size])
-            constants = np.append(constants, balance.constant / size)
-        elif not np.isclose(weights @ constants, balance.constant / size):
+            constants = np.append(constants, constant / size)
+        elif not np.isclose(weights @ constants, constant / size, atol=_ROUNDING if fit.derived else 1e-8):
             raise InputError(
                 f"The balance {balance.text!r} contradicts those before it, so they cannot all be imposed.",
                 Remedy("Only test them", "set_options", {"impose": False}),
@@ -113,7 +121,10 @@ def balanced_mean(fit: Whitened, imposed: Sequence[Stated]) -> Array:
     mean = fit.data.mean
     if not imposed or fit.data.observations is None:
         return mean
-    white = np.array([balance.coefficients * fit.units for balance in imposed])
+    white = np.array([fit.substituted(balance.coefficients) * fit.units for balance in imposed])
     offsets = np.array([balance.coefficients @ mean - balance.constant for balance in imposed])
     sizes = np.abs(white).max(axis=1)
-    return np.asarray(mean - fit.units * np.linalg.lstsq(white / sizes[:, None], offsets / sizes)[0])
+    shift = fit.units * np.linalg.lstsq(white / sizes[:, None], offsets / sizes)[0]
+    if fit.derived:
+        shift[list(fit.derived)] = fit.formulas @ shift
+    return np.asarray(mean - shift)

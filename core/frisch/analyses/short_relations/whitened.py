@@ -1,7 +1,7 @@
 """The fit behind the relations, and what it says of any combination of the variables."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,7 +11,7 @@ from frisch.base.steps import OnStep
 from frisch.data.dataset import Dataset
 from frisch.data.dependence import independent_rows
 from frisch.data.model import FactorModel
-from frisch.data.validity import correlation_or_root, eigenvalues
+from frisch.data.validity import correlation_or_root, correlation_times, eigenvalues
 from frisch.models.factors.fitting import fit_ml
 from frisch.models.rank.estimate import estimate_rank
 from frisch.solvers.balances.imposed import fit_imposed
@@ -22,13 +22,16 @@ EXACT_ROWS = 1e10
 # A noise variance that the data do not determine still lies between 0 and a ceiling. This is its standard deviation
 # as a share of that, about as for a draw from either end.
 _UNDETERMINED = 0.4
+# Less than this share of the largest term is the arithmetic's error.
+_CANCELLED = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
 class Whitened:
     """A factor model in units of each variable's noise, as `solvers.balances` describes it.
 
-    `noise` is on the correlation scale. `n_rows` is what the rows are worth for a covariance.
+    `noise` is on the correlation scale. `n_rows` is what the rows are worth for a covariance. The `derived` columns
+    are no part of the fit, and their `vectors` are 0. Each has a row of `formulas` that gives it from the others.
     """
 
     data: Dataset
@@ -37,13 +40,37 @@ class Whitened:
     vectors: Array
     n_rows: float
     converged: bool
+    derived: tuple[int, ...] = ()
+    formulas: Array = field(default_factory=lambda: np.zeros((0, 1)))
 
     @classmethod
     def fitted(cls, data: Dataset, rank: int, on_step: OnStep) -> "Whitened":
         fit = fit_ml(data, rank, on_step=on_step)
-        n_rows = independent_rows(data, on_step) or min(estimate_rank(data, on_step).effective_rows, EXACT_ROWS)
         used = int((fit.eigenvalues[:rank] > 1 + 1e-6).sum())
+        n_rows = rows_worth(data, on_step)
         return cls(data, fit.noise, fit.eigenvalues[:used], fit.vectors[:, :used], n_rows, fit.converged)
+
+    def among(self, data: Dataset, derived: tuple[int, ...], formulas: Array) -> "Whitened":
+        """The same fit, of data that have these columns as well."""
+        kept = np.delete(np.arange(data.n_variables), derived)
+        noise = np.zeros(data.n_variables)
+        vectors = np.zeros((data.n_variables, self.rank))
+        noise[kept] = self.noise
+        noise[list(derived)] = (formulas * data.deviations / data.deviations[list(derived), None]) ** 2 @ noise
+        vectors[kept] = self.vectors
+        return replace(self, data=data, noise=noise, vectors=vectors, derived=derived, formulas=formulas)
+
+    def substituted(self, coefficients: Array) -> Array:
+        """The same combination, with each derived column written out. Nothing is left of an identity."""
+        if not coefficients[list(self.derived)].any():
+            return coefficients
+        written = coefficients + coefficients[list(self.derived)] @ self.formulas
+        written[list(self.derived)] = 0
+        terms = np.array([written, coefficients]) * self.data.deviations
+        terms /= np.abs(terms[1]).max()
+        left, whole = (each @ correlation_times(self.data, each) for each in terms)
+        # The residual of a rounded total is mostly the rounding, which no other column has.
+        return np.where((np.abs(terms[0]) > _CANCELLED) & (left > whole / 4), written, 0)
 
     def imposing(self, relations: Array, on_step: OnStep) -> "Whitened":
         """The model fitted again, with a signal that obeys these columns of coefficients."""
@@ -76,9 +103,18 @@ class Whitened:
         return np.asarray(self.vectors * (self.eigenvalues - 1) / np.sqrt(self.eigenvalues))
 
     def model(self, mean: Array) -> FactorModel:
-        loadings = self.vectors * np.sqrt(self.eigenvalues - 1) * self.units[:, None]
         data = self.data
-        return FactorModel(names=data.names, mean=mean, loadings=loadings, noise=self.units**2, scale=data.deviations)
+        loadings = self.vectors * np.sqrt(self.eigenvalues - 1) * self.units[:, None]
+        if self.derived:
+            loadings[list(self.derived)] = self.formulas @ loadings
+        return FactorModel(
+            names=data.names,
+            mean=mean,
+            loadings=loadings,
+            noise=self.units**2,
+            scale=data.deviations,
+            derived=self.derived,
+        )
 
     def leak(self, coefficients: Array) -> float:
         """The variance of the combination's signal over that of its noise."""
@@ -120,6 +156,10 @@ class Whitened:
         priors = _UNDETERMINED * ceilings
         information, directions = np.linalg.eigh(rescaled(null**2, priors) * self.freedom / 2)
         return np.asarray(priors[:, None] * directions / np.sqrt(1 + information.clip(0)))
+
+
+def rows_worth(data: Dataset, on_step: OnStep) -> float:
+    return independent_rows(data, on_step) or min(estimate_rank(data, on_step).effective_rows, EXACT_ROWS)
 
 
 def _unit(vector: Array) -> Array:
