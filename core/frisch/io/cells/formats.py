@@ -2,15 +2,16 @@
 
 import re
 import sys
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from zipfile import ZipFile
 
-from frisch.base.errors import Cancelled, InputError
+from frisch.base.errors import InputError
 from frisch.io.cells import packed
 from frisch.io.cells.delimited import text_file
+from frisch.io.cells.guarded import opened_apart, reporting_damage
 from frisch.io.cells.matlab import matlab_file
 from frisch.io.cells.r_data import r_file
 from frisch.io.cells.reading import Reading, Sheet
@@ -74,26 +75,22 @@ def _open_file(path: Path, reading: Reading, layers: int) -> Sheet:
     if start.startswith(packed.COMPRESSED_STARTS) or _is_archive(path, start):
         return _unpacked(path, start, reading, layers)
     if suffix in FILE_TYPES["NumPy"] or start.startswith(b"\x93NUMPY"):
-        with _reporting_damage(path, "a NumPy file"):
+        with reporting_damage(path, "a NumPy file"):
             return numpy_file(path, reading)
     if (start.startswith(b"MATLAB ") and b"MAT-file" in start) or (suffix == ".mat" and b"\0" in start):
-        with _reporting_damage(path, "a MATLAB file"):
-            return matlab_file(path, reading)
+        return opened_apart(matlab_file, path, "a MATLAB file", reading)
     if suffix in FILE_TYPES["R"] or _R_START.match(start):
-        with _reporting_damage(path, "a file of R"):
-            return r_file(path, reading)
+        return opened_apart(r_file, path, "a file of R", reading)
     if suffix in FILE_TYPES["Parquet and Arrow"] or start.startswith((b"PAR1\x15", b"ARROW1\0")):
         from frisch.io.cells.parquet import arrow_file
 
-        with _reporting_damage(path, "Parquet or Arrow"):
-            return arrow_file(path, not start.startswith(b"ARROW1"), reading)
+        opener = partial(arrow_file, is_parquet=not start.startswith(b"ARROW1"))
+        return opened_apart(opener, path, "Parquet or Arrow", reading)
     if suffix in READERS:
         program = next(name for name, suffixes in FILE_TYPES.items() if suffix in suffixes)
-        with _reporting_damage(path, f"a file of {program}"):
-            return statistics_file(path, READERS[suffix], reading)
+        return opened_apart(partial(statistics_file, kind=READERS[suffix]), path, f"a file of {program}", reading)
     if start.startswith((packed.ZIP_START, _OLD_WORKBOOK_START)):
-        with _reporting_damage(path, "a spreadsheet"):
-            return workbook(path, reading)
+        return opened_apart(workbook, path, "a spreadsheet", reading)
     return text_file(path, reading)
 
 
@@ -101,7 +98,7 @@ def _is_archive(path: Path, start: bytes) -> bool:
     """Whether it is a zip file of other files. Spreadsheets and NumPy's archives are zip files too."""
     if not start.startswith(packed.ZIP_START) or path.suffix.lower() in (*FILE_TYPES["Spreadsheets"], ".npz"):
         return False
-    with _reporting_damage(path, "a zip file"), ZipFile(path) as archive:
+    with reporting_damage(path, "a zip file"), ZipFile(path) as archive:
         return not {"[Content_Types].xml", "content.xml"} & set(archive.namelist())
 
 
@@ -110,24 +107,12 @@ def _unpacked(path: Path, start: bytes, reading: Reading, layers: int) -> Sheet:
         raise InputError(f"{path.name} is compressed several times over. Unpack it first.")
     known = {suffix for suffixes in FILE_TYPES.values() for suffix in suffixes}
     with TemporaryDirectory() as folder:
-        with _reporting_damage(path, "a compressed file"):
+        with reporting_damage(path, "a compressed file"):
             if start.startswith(packed.ZIP_START):
                 inner = packed.unzipped(path, known, Path(folder), reading)
             else:
                 inner = packed.decompressed(path, start, Path(folder), reading)
         return _open_file(inner, reading, layers + 1)
-
-
-@contextmanager
-def _reporting_damage(path: Path, what: str) -> Iterator[None]:
-    """Turn any failure into an InputError: each library has its own exceptions for a damaged file."""
-    try:
-        yield
-    except (InputError, Cancelled, MemoryError, KeyboardInterrupt, SystemExit):
-        raise
-    # A panic in a library that is written in Rust is no Exception.
-    except BaseException as error:
-        raise InputError(f"{path.name} cannot be read as {what}, and may be damaged or locked: {error}") from error
 
 
 def file_filters(*more: str) -> list[str]:

@@ -42,7 +42,7 @@ def _classic_file(stream: Any) -> Members:
 
     def load_one(name: str) -> Any:
         value = load(name)[name]
-        return value.toarray() if hasattr(value, "toarray") else value
+        return _dense(value) if hasattr(value, "toarray") else value
 
     others = []
     for name, shape, kind in whosmat(stream):
@@ -60,7 +60,7 @@ def _classic_members(struct: Mapping[str, Any], prefix: str = "") -> Members:
         if isinstance(value, dict):
             yield from _classic_members(value, f"{prefix}{name}.")
         elif hasattr(value, "toarray"):
-            yield prefix + name, unless_small(Deferred(value.shape, value.toarray, is_sparse=True))
+            yield prefix + name, unless_small(Deferred(value.shape, partial(_dense, value), is_sparse=True))
         elif isinstance(value, int | float | complex):
             yield prefix + name, np.array(value)
         elif type(value) is np.ndarray and value.dtype != object:
@@ -120,6 +120,12 @@ def _hdf_numbers(member: Any) -> Array:
 def _hdf_sparse(group: Any, shape: tuple[int, int]) -> Array:
     from scipy.sparse import csc_array
 
-    sparse = csc_array((_hdf_numbers(group["data"]), group["ir"][()].astype(int), group["jc"][()].astype(int)), shape)
-    sparse.check_format(full_check=True)
-    return np.asarray(sparse.toarray())
+    parts = _hdf_numbers(group["data"]), group["ir"][()].astype(int), group["jc"][()].astype(int)
+    return _dense(csc_array(parts, shape))
+
+
+def _dense(sparse: Any) -> Array:
+    """SciPy would write wherever a damaged index points."""
+    columns = sparse.tocsc()
+    columns.check_format(full_check=True)
+    return np.asarray(columns.toarray())

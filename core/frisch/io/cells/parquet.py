@@ -20,7 +20,7 @@ _CHUNK_CELLS = 200_000
 _NO_DATE = np.iinfo(np.int64).min
 
 
-def arrow_file(path: Path, is_parquet: bool, reading: Reading) -> Sheet:
+def arrow_file(path: Path, reading: Reading, is_parquet: bool) -> Sheet:
     batches = read_parquet(path) if is_parquet else read_ipc(path)
     schema = batches.schema
     nested = [j for j, kind in enumerate(schema.types) if DataType.is_nested(kind)]

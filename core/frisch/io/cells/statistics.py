@@ -39,7 +39,7 @@ _DATES: dict[str, tuple[str, Any]] = {
 _SPSS_HEADER_SIZE = 176
 
 
-def statistics_file(path: Path, kind: str, reading: Reading) -> Sheet:
+def statistics_file(path: Path, reading: Reading, kind: str) -> Sheet:
     """Declared missing values are gaps. Text is in the file's own encoding, unless the user names another."""
     from pyreadstat import ReadstatError
 
