@@ -121,12 +121,17 @@ class Parameter:
             case "values":
                 return [self._value(entry) for entry in (value if _is_list(value) else [value])]
             case "texts" | "variables" if _is_list(value):
-                return _plain(value)
+                return self._flat(_plain(value))
             case "groups" if _is_list(value):
                 return self._groups(_plain(value))
             case "by_name" | "scales" | "options" | "json":
                 return _plain(value)
         raise self._refusal(value)
+
+    def _flat(self, value: list[Any]) -> list[Any]:
+        if any(isinstance(entry, list | dict) for entry in value):
+            raise self._refusal(value)
+        return value
 
     def _groups(self, value: list[Any]) -> list[list[Any]]:
         """A bare list of variables is one group."""

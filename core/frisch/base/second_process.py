@@ -127,7 +127,7 @@ class _Helper:
                     heard = time.monotonic()
                 case "ended" if self._pid is None:
                     raise _NotStarted
-                case "ended" if time.monotonic() - heard > max_seconds - 1:
+                case "ended" if time.monotonic() - heard > 0.9 * max_seconds:
                     raise Stopped(f"made no progress in {max_seconds:.0f} seconds")
                 case "ended":
                     raise _Crashed("crashed")

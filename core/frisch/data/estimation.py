@@ -12,7 +12,7 @@ from frisch.base.steps import OnStep, Step, ignore_step
 from frisch.base.wording import count, listing
 from frisch.data.estimates.adjusted import Adjusted
 from frisch.data.estimates.base import Estimate
-from frisch.data.estimates.definiteness import REPAIR, find_indefiniteness
+from frisch.data.estimates.definiteness import REPAIR, find_indefiniteness, require_in_range
 from frisch.data.estimates.gaps import Factored, GapEstimate, estimate_with_gaps
 from frisch.data.estimates.given import BareRows, Given, Replaced
 from frisch.data.estimates.pairwise import Pairwise
@@ -66,6 +66,7 @@ def estimate_covariance(raw: RawTable, preparation: Preparation, supplied: Given
         estimate = estimate_with_gaps(rows, on_step)
         notes += _gap_notes(estimate, names)
     if preparation.correlation == "polychoric":
+        require_in_range(estimate, names)
         estimate = Polychoric(estimate, names, on_step)
         notes += estimate.notes(names)
     elif preparation.correlation == "robust":

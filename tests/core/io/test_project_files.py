@@ -211,6 +211,7 @@ def test_pages_analyses_and_options_from_a_newer_version_are_kept_and_passed_ove
         {"preparation/variables": [1, 2, 3, 4]},
         {"preparation/variables": "pH"},
         {"preparation/steps": [{"step": "missing_code", "code": "9", "variables": ["nobody"]}]},
+        {"preparation/steps": [{"step": "missing_code", "code": "9", "variables": [["pH"]]}]},
         {"preparation/n_samples": 10**400},
         {"unticked": ["nobody"]},
         {"columns": None},

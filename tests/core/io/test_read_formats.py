@@ -20,8 +20,10 @@ from scipy import sparse
 from scipy.io import savemat
 
 import frisch
+from frisch.base import second_process
 from frisch.io.reader import examine, read_text
 from support.notes import note_of
+from support.sample_files import write_matlab_73
 
 FILES = Path(__file__).parents[2] / "files"
 ROWS = np.random.default_rng(0).normal(size=(12, 3)).round(2)
@@ -151,7 +153,7 @@ def test_a_far_cell_costs_nothing(tmp_path):
     assert np.array_equal(frisch.read(tmp_path / "far.xlsx").observations, ROWS)
 
 
-def test_unused_arrays_are_not_loaded(tmp_path):
+def test_unused_arrays_are_not_loaded(tmp_path, monkeypatch):
     savemat(tmp_path / "old.mat", {"readings": ROWS, "mesh": sparse.eye_array(5000).tocsc()})
     np.savez_compressed(tmp_path / "some.npz", X=ROWS, image=np.zeros((1000, 1000)))
     with h5py.File(tmp_path / "new.mat", "w", userblock_size=512) as file:
@@ -162,6 +164,8 @@ def test_unused_arrays_are_not_loaded(tmp_path):
     with (tmp_path / "new.mat").open("r+b") as stream:
         stream.write(b"MATLAB 7.3 MAT-file".ljust(124) + b"\0\2IM")
     assert frisch.read(tmp_path / "new.mat").names == ("aa", "bb", "cc")
+    # The memory is traced in this process only.
+    monkeypatch.setattr(second_process, "call", lambda work, on_step, *_: work(on_step))
     for path in tmp_path.iterdir():
         assert np.array_equal(frisch.read(path).observations, ROWS)
         assert peak_bytes(lambda path=path: frisch.read(path)) < 2**21
@@ -206,3 +210,19 @@ def test_mplus_output_in_blocks():
     data = read_text(text)
     assert (data.names, data.n_samples, data.covariance.tolist()) == (("A", "B", "C"), 90, MATRIX)
     assert read_text(text, sheet="Correlations").covariance[1, 0] == 0.4
+
+
+@pytest.mark.parametrize("write", [savemat, write_matlab_73])
+def test_matlab_sparse_arrays_cells_and_names_in_a_char_matrix(tmp_path, write):
+    runs = np.array([ROWS, "words"], object)
+    write(
+        tmp_path / "a.mat", {"S": sparse.csc_array(np.array(MATRIX, float)), "runs": runs, "v": ["pH ", "fat", "ash"]}
+    )
+    matrix = frisch.read(tmp_path / "a.mat", sheet="S")
+    assert (matrix.names, matrix.covariance.tolist()) == (("pH", "fat", "ash"), MATRIX)
+    assert np.array_equal(frisch.read(tmp_path / "a.mat", sheet="runs{1}").observations, ROWS)
+
+
+def test_a_very_long_quoted_cell():
+    essay = "word, " * 50_000 + "end"
+    assert cells(read_text(FRAME.assign(essay=essay).head(3).to_csv(index=False)), "essay") == [essay] * 3

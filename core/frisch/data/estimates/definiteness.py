@@ -21,11 +21,15 @@ class Indefiniteness(NamedTuple):
     involved: tuple[str, ...]
 
 
+def require_in_range(estimate: Estimate, names: tuple[str, ...]) -> None:
+    if unusable := [names[i] for i in np.flatnonzero(_out_of_range(estimate))]:
+        raise InputError(f"The values of {listing(unusable)} are too large or too small to square. Change their unit.")
+
+
 def find_indefiniteness(estimate: Estimate, names: tuple[str, ...]) -> Indefiniteness | None:
     """None for a valid matrix, which costs one Cholesky factorisation at most."""
     variances = estimate.variances
-    if unusable := [names[i] for i in np.flatnonzero(_out_of_range(estimate))]:
-        raise InputError(f"The values of {listing(unusable)} are too large or too small to square. Change their unit.")
+    require_in_range(estimate, names)
     if estimate.is_of_filled_rows:
         return None
     if negative := tuple(names[i] for i in np.flatnonzero(variances < 0)):

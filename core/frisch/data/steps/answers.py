@@ -28,6 +28,7 @@ def order_answers(
     guessed: Annotated[bool, Option("Guessed", "The reader suggested this step.", in_form=False)] = False,
 ) -> Outcome:
     """Number answers in words, in their order. Case and spacing do not matter."""
+    answers = list(map(str, answers))
     scores = {answer_key(answer): float(score) for score, answer in enumerate(answers, first)}
     if len(scores) < max(len(answers), 2):
         raise InputError("Give two or more answers, each once, from the lowest to the highest.")

@@ -18,6 +18,8 @@ _SECONDS = 20
 _SECONDS_PER_BYTE = 2e-5
 _MEMORY = 3e9
 _MEMORY_PER_BYTE = 4000
+# Their messages speak of the code, and say nothing of the file.
+_UNTELLING = (ArithmeticError, AttributeError, LookupError, TypeError)
 
 
 @contextmanager
@@ -33,7 +35,7 @@ def reporting_damage(path: Path, what: str) -> Iterator[None]:
         ) from None
     # A panic in a library that is written in Rust is no Exception.
     except BaseException as error:
-        raise _damaged(path, what, str(error)) from error
+        raise _damaged(path, what, "" if isinstance(error, _UNTELLING) else str(error)) from error
 
 
 def opened_apart(opener: Opener, path: Path, what: str, reading: Reading) -> Sheet:
@@ -68,4 +70,5 @@ def _open(opener: Opener, path: Path, what: str, reading: Reading, on_step: OnSt
 
 
 def _damaged(path: Path, what: str, detail: str) -> InputError:
-    return InputError(f"{path.name} cannot be read as {what}, and may be damaged or locked: {detail}")
+    ending = f": {detail}" if detail else "."
+    return InputError(f"{path.name} cannot be read as {what}, and may be damaged or locked{ending}")

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from frisch.base.arrays import Array
+from frisch.base.errors import InputError
 from frisch.io.cells.grid import Stack, Vocabulary, without_words
 from frisch.io.cells.reading import CHOOSE_ENCODING, Declared, Reading, Sheet, unknown_encoding
 from frisch.io.cells.typed import date_cells, dates_since, text_cells, typed_sheet
@@ -70,6 +71,8 @@ def _sheet(path: Path, kind: str, encoding: str | None, reading: Reading) -> She
         decoded = partial(_recoded, encoding=encoding)
     about = load(metadataonly=True)[1]
     names = about.column_names
+    if not names:
+        raise InputError(f"{path.name} has no variables.")
     numeric = [name for name in names if about.readstat_variable_types[name] != "string"]
     reading.require_narrow(len(numeric))
     epoch, formats = _DATES[kind]

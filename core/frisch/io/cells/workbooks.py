@@ -55,6 +55,8 @@ def _chosen(
     visible: dict[str, bool], load: Callable[[str], T], top: Callable[[T], Sequence[Sequence[Any]]], reading: Reading
 ) -> tuple[str, T]:
     """The sheet's name, and what `load` makes of it. `top` gives its first rows."""
+    if not visible:
+        raise InputError("The workbook has no sheet of cells.")
     if (name := reading.choose_sheet(list(visible), "sheet")) is not None:
         return name, load(name)
     names = sorted(visible, key=lambda name: not visible[name])

@@ -19,7 +19,7 @@ def ordering_steps(table: RawTable, layout: Layout, reading: Reading) -> list[di
     """The steps that number answers: in the user's order, or the file's, or that of their wording."""
     declared = {name: layout.declaration(j).order for j, name in enumerate(table.names)}
     orders: dict[str, Sequence[str]] = {name: order for name, order in declared.items() if order}
-    if answers := reading.options["answers"]:
+    if answers := list(map(str, reading.options["answers"] or ())):
         keys = set(map(answer_key, answers))
         blocks = [block for block in unordered_blocks(table) if _mostly_among(block, keys)]
         if not blocks or len(keys) < max(len(answers), 2):
