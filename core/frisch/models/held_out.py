@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from frisch.base.arrays import Array, squared_norms
+from frisch.base.arrays import Array, plus_diagonal, squared_norms
 from frisch.base.steps import OnStep, Step, ignore_step
 from frisch.data.dataset import Dataset
 from frisch.data.dependence import dependence
@@ -20,8 +20,10 @@ N_FOLDS = 5
 _MAX_ROWS = 20_000
 MIN_ROWS = 10
 _TOLERANCE = 1e-3
-# Only nearly singular data need more, and there the best rank is clear long before the fits converge.
 _MAX_STEPS = 40
+# On nearly singular data, whose floor for the noise is so low, the best rank is clear long before the fits converge.
+_SINGULAR_FLOOR = 1e-9
+_MAX_SINGULAR_STEPS = 15
 # The search in one direction ends after this many ranks in a row that predict no better.
 _PATIENCE = 2
 # Ranks that all reproduce the covariance differ by less than this in their loss, and the least of them is taken.
@@ -68,6 +70,10 @@ class _Fold:
         centred = (training - mean)[:, self.varying]
         is_wide = len(centred) <= centred.shape[1]
         self.matrix = thin_root(centred) if is_wide else centred.T @ centred.conj() / (len(centred) - 1)
+        self.start = None
+        if floor < _SINGULAR_FLOOR and not is_wide:
+            # From the variances, where the solver starts on a singular matrix, the floor is dozens of steps away.
+            self.start = 1 / np.linalg.inv(plus_diagonal(self.matrix, 10 * floor)).diagonal().real
 
     def fit(self, rank: int, on_step: OnStep) -> HeldOutFit:
         n = len(self.varying)
@@ -76,7 +82,13 @@ class _Fold:
         if self.varying.any():
             used = min(rank, min(self.matrix.shape) - 1)
             fit = fit_factors(
-                self.matrix, used, least_noise=self.floor, tolerance=_TOLERANCE, max_steps=_MAX_STEPS, on_step=on_step
+                self.matrix,
+                used,
+                start=self.start,
+                least_noise=self.floor,
+                tolerance=_TOLERANCE,
+                max_steps=_MAX_STEPS if self.start is None else _MAX_SINGULAR_STEPS,
+                on_step=on_step,
             )
             loadings[self.varying, :used] = fit.loadings
             noise[self.varying] = fit.noise

@@ -19,6 +19,8 @@ from frisch.solvers.whitened_pairs import MIN_KRYLOV_SIZE, Pairs, all_pairs, eno
 # The floor of R's factanal, as a share of each variance.
 MIN_NOISE = 0.005
 MAX_STEPS = 200
+# With more rounding error than this in f, the small eigenpairs give its derivatives.
+_COARSE = 1e-7
 
 
 @dataclass(frozen=True, eq=False)
@@ -162,10 +164,15 @@ class _Point:
         self.value = float(x.sum() + trace + (np.log(top) - top + 1).sum())
         self.gradient = 1 - self.whitened_variances + self.squares @ (top - 1)
         self.rounding = 32 * EPS * trace
+        self.by_small_pairs = self.rounding > _COARSE and len(self.theta) == len(x)
+        if self.by_small_pairs:
+            self.gradient = np.abs(self.pairs.vectors()[:, k:]) ** 2 @ (1 - self.theta[k:])
 
     def hessian(self) -> Callable[[Array], Array]:
         """u'Hu = sum_i A_ii u_i^2 - sum_{j <= k} sum_l c_jl |v_j* diag(u) v_l|^2, applied in O(n k len(theta))."""
         k = self.n_factors
+        if self.by_small_pairs:
+            return self._hessian_by_small_pairs()
         top = self.theta[:k]
         column = self.theta[:, None]
         c = (top + column) / 2
@@ -178,6 +185,21 @@ class _Point:
         def product(u: Array) -> Array:
             coupled = self.pairs.combine(c * self.pairs.coordinates(u[:, None] * self.leading))
             return np.asarray(diagonal * u - np.einsum("ij,ij->i", coupled, conjugate).real)
+
+        return product
+
+    def _hessian_by_small_pairs(self) -> Callable[[Array], Array]:
+        """The same as a sum over j > k. Where A_ii is huge, the other form loses the curvature in a difference."""
+        k = self.n_factors
+        small = self.theta[k:]
+        column = self.theta[:, None]
+        c = (small + column) / 2
+        c[:k] *= 2 * (1 - small) / np.maximum(column[:k] - small, 1e-6)
+        trailing = self.pairs.vectors()[:, k:]
+
+        def product(u: Array) -> Array:
+            coupled = self.pairs.combine(c * self.pairs.coordinates(u[:, None] * trailing))
+            return np.asarray(np.einsum("ij,ij->i", coupled, trailing.conj()).real)
 
         return product
 

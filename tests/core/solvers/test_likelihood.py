@@ -67,3 +67,16 @@ def test_a_warm_start_saves_steps_and_running_out_of_steps_is_reported(monkeypat
     assert fit_factors(correlation, 4, start=fit_factors(correlation, 4).noise).steps == 0
     monkeypatch.setattr(likelihood, "MAX_STEPS", 1)
     assert not fit_factors(correlation, 4).converged
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_trending_series_with_exact_totals_converge_to_a_stationary_point(seed):
+    random = np.random.default_rng(seed)
+    levels = (random.standard_normal((400, 50)) + 1).cumsum(axis=0).cumsum(axis=0)
+    levels[:, 25:] = random.standard_normal((400, 25)).cumsum(axis=0)
+    matrix = np.corrcoef(np.column_stack([levels, levels[:, 20:24] + levels[:, 24:28]]).T)
+    fit = fit_factors(matrix, 24, least_noise=1e-10)
+    assert fit.converged
+    assert fit.steps < 100
+    fitted = (fit.loadings**2).sum(axis=1) + fit.noise
+    assert (np.abs(fitted - 1) / fit.noise)[~fit.at_floor].max() < 5e-3
