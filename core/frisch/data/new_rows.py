@@ -30,6 +30,7 @@ _IF_FOUND = ("recode", "order_answers", "dates", "rename")
 _HUGE = 1e100
 _FEW_CELLS = 5
 _FAR = 4
+_PROBE_ROWS = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,19 +79,37 @@ def unscreened(data: Dataset, training: Dataset) -> Dataset:
     return data.prepared(steps=[*endless, *_own_steps(data, training)])
 
 
-def require_prepared(data: Dataset, training: Dataset) -> None:
-    """Refuse rows that skipped a step: far from a variable as it was fitted, and nearer to its column as read."""
+def prepared_as(training: Dataset, data: Dataset) -> Dataset:
+    """The data after the fitted rows' steps that they lack, as in `new_rows`. A value with no log is refused."""
+    if training.raw_table is None or data.raw_table is None or not _lacking(training, data):
+        return data
+    require_unprepared(training, data)
+    rows = new_rows(training, data, flags=False)
+    if lost := [name for name in rows.absent if name in training.raw_table and name not in data.raw_table]:
+        raise InputError(f"The rows have no {listing(lost)}. A column of NaN may stand for what was not measured.")
+    return Dataset(preparation=replace(data.preparation, variables=training.names, steps=()), raw_table=rows.table)
+
+
+def require_unprepared(training: Dataset, new: Any) -> None:
+    """Refuse a table that would have a step twice: most of its columns are like the fitted ones, and not as read."""
     raw = training.raw_table
-    lacking = {step.name for step in training.preparation.steps} - {step.name for step in data.preparation.steps}
-    skipped = sorted(lacking & {"transform", "control"})
-    if not skipped or raw is None or data.observations is None or training.observations is None:
+    kinds = {step.name for step in training.preparation.steps} & {"transform", "control"}
+    if raw is None or training.observations is None or not kinds - _done(new):
         return
-    for name, new, fitted in zip(training.names, data.observations.T, training.observations.T, strict=True):
-        if name in raw and _distance(new, fitted) > max(_FAR, _distance(new, raw[name].numbers)):
-            raise InputError(
-                f"The model was fitted to {name} after a step ({listing(skipped)}) that these rows have not had. "
-                "Prepare them in the same way first."
-            )
+    table = new.raw_table if isinstance(new, Dataset) else _table_of(new)
+    if table is None:
+        return
+    votes = []
+    for name, fitted in zip(training.names, training.observations.T, strict=True):
+        if name in raw and name in table and _distance(fitted, raw[name].numbers) > _FAR:
+            values = table[name].numbers
+            varies = len(np.unique(values[:_PROBE_ROWS])) > 1
+            votes.append(varies and _distance(values, fitted) < _FAR < _distance(values, raw[name].numbers))
+    if 2 * sum(votes) > len(votes):
+        raise InputError(
+            f"These rows seem to have had the model's steps ({listing(sorted(kinds))}) already. Give them as they "
+            "were measured, or give the prepared values without their names."
+        )
 
 
 def _distance(new: Array, known: Array) -> float:
@@ -113,18 +132,17 @@ def own_rows(data: Dataset) -> NewRows:
     return NewRows(table, used, table.numbers(data.names, used))
 
 
-def new_rows(training: Dataset, new: Any) -> NewRows:
-    """`new` is a Dataset, a table or a mapping, matched by name; or the prepared variables' numbers, in order."""
-    done: set[str] = set()
+def new_rows(training: Dataset, new: Any, *, flags: bool = True) -> NewRows:
+    """`new` is a Dataset, a table or a mapping, matched by name; or the prepared variables' numbers, in order.
+
+    With `flags`, a cell that a step would refuse becomes a wild value.
+    """
     if isinstance(new, Dataset) and new.raw_table is not None:
         table = _with_own_steps(new, training)
-        done = {step.name for step in new.preparation.steps} - {"missing_code", "order_answers"}
-    elif isinstance(new, RawTable):
-        table = new
     elif isinstance(new, Dataset):
         raise InputError("Only rows of observations can be checked, and these data are a matrix.")
-    elif is_frame(new) or hasattr(new, "keys"):
-        table = table_from(new if is_frame(new) else dict(new))
+    elif (given := _table_of(new)) is not None:
+        table = given
     else:
         return _in_order(training.names, new)
     unnamed = tuple(f"x{i + 1}" for i in range(training.n_variables))
@@ -134,7 +152,7 @@ def new_rows(training: Dataset, new: Any) -> NewRows:
     if known.isdisjoint(table.names):
         raise InputError(f"The rows to check have none of the variables {listing(training.names)}.")
     if training.raw_table is not None:
-        table = _carried(training, table, done)
+        table = _carried(training, table, _done(new), flags)
     table = _with_blanks(table, training.names)
     used = slice(None) if table.included is None else as_index(table.included)
     absent = tuple(name for name in training.names if np.isnan(table[name].numbers).all())
@@ -149,6 +167,26 @@ def rows_looked_back(steps: Steps) -> int | None:
     if any(step.name == "long_to_wide" for step in steps) or any(step.options["within"] for step in in_time):
         return None
     return sum(step.options.get("lags", 2) for step in in_time)
+
+
+def _table_of(new: Any) -> RawTable | None:
+    if isinstance(new, RawTable):
+        return new
+    if is_frame(new) or hasattr(new, "keys"):
+        return table_from(new if is_frame(new) else dict(new))
+    return None
+
+
+def _done(new: Any) -> set[str]:
+    """The kinds of step that new rows do not get again."""
+    steps = new.preparation.steps if isinstance(new, Dataset) else ()
+    return {step.name for step in steps} - {"missing_code", "order_answers"}
+
+
+def _lacking(training: Dataset, data: Dataset) -> Steps:
+    passed = (*_OF_THOSE_ROWS, *_done(data))
+    steps = _own_steps(training, training)
+    return tuple(step for step in steps if step.name not in passed and step not in data.preparation.steps)
 
 
 def _in_order(names: Sequence[str], numbers: Any) -> NewRows:
@@ -176,11 +214,11 @@ def _with_own_steps(data: Dataset, training: Dataset) -> RawTable:
     assert data.raw_table is not None
     table = data.raw_table
     for step in steps:
-        table = _applied(step, table)
+        table = _applied(step, _defused(step, table))
     return table
 
 
-def _carried(training: Dataset, table: RawTable, done: set[str]) -> RawTable:
+def _carried(training: Dataset, table: RawTable, done: set[str], flags: bool) -> RawTable:
     """The table after the steps that the fitted rows had, but for the kinds of step that are `done`."""
     raw = training.raw_table
     assert raw is not None
@@ -195,7 +233,7 @@ def _carried(training: Dataset, table: RawTable, done: set[str]) -> RawTable:
         if step.name == "missing_code" and step.options["guessed"] and float(step.options["code"]) in codes:
             step = PreparationStep(step.name, {**step.options, "variables": None})
         if step.name not in (*_OF_THOSE_ROWS, *done) and not _cleans(step, raw, codes):
-            table = _carrier(step)(step, table, before.table, after.table)
+            table = _carrier(step)(step, _defused(step, table) if flags else table, before.table, after.table)
     return table
 
 
@@ -227,7 +265,8 @@ def _repeated(step: PreparationStep, table: RawTable, before: RawTable, after: R
     return table
 
 
-def _applied(step: PreparationStep, table: RawTable) -> RawTable:
+def _defused(step: PreparationStep, table: RawTable) -> RawTable:
+    """With wild values for the cells that the step would refuse."""
     if step.name == "transform":
         for column in table.measured(step.options["variables"]):
             how = step.options["how"]
@@ -235,6 +274,10 @@ def _applied(step: PreparationStep, table: RawTable) -> RawTable:
             if not np.iscomplexobj(column.block):
                 numbers = column.numbers.clip(1 / _HUGE if takes_log else -_HUGE, _HUGE)
                 table = table.with_columns(column.with_numbers(numbers))
+    return table
+
+
+def _applied(step: PreparationStep, table: RawTable) -> RawTable:
     if step.name == "lags":
         # One column at a time, since the step refuses a lag that no row has. That is then a gap.
         for column in table.measured(step.options["variables"]):

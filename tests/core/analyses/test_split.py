@@ -207,13 +207,35 @@ def test_what_cannot_be_used_is_refused_by_name():
 
 
 @pytest.mark.parametrize("how", ["log", "log_difference", "standardize"])
-def test_new_rows_that_skipped_a_transform_are_refused(how):
+def test_new_rows_are_prepared_as_monitor_prepares_them(how):
     raw = frisch.example("wine")
     prepared = raw.with_step("transform", how=how)
     fit = frisch.fit_rank(prepared, 2, covariance=False)
-    with pytest.raises(frisch.InputError, match="have not had"):
-        frisch.split(raw.to_frame().iloc[:20], fit)
-    assert frisch.split(prepared.to_frame().iloc[:20], fit).data.n_samples == 20
+    whole = frisch.split(prepared, fit)
+    new = raw.to_frame().iloc[:20]
+    result = frisch.split(new, fit)
+    n_rows = 19 if how == "log_difference" else 20
+    np.testing.assert_allclose(result.estimate, whole.estimate[:n_rows], atol=1e-10)
+    np.testing.assert_array_equal(result.data.row_numbers, prepared.row_numbers[:n_rows])
+    np.testing.assert_allclose(frisch.split(raw, fit).estimate, whole.estimate, atol=1e-10)
+    np.testing.assert_allclose(frisch.monitor(prepared, new).values[-n_rows:], result.data.observations)
+
+    ready = prepared.to_frame().iloc[:n_rows]
+    np.testing.assert_allclose(frisch.split(Dataset.from_observations(ready.to_numpy()), fit).estimate, result.estimate)
+    for twice in (lambda: frisch.split(ready, fit), lambda: frisch.monitor(prepared, ready)):
+        with pytest.raises(InputError, match="already"):
+            twice()
+
+
+def test_new_rows_that_cannot_be_prepared_are_refused():
+    raw = frisch.example("wine")
+    fit = frisch.fit_rank(raw.with_step("transform", how="log"), 2, covariance=False)
+    new = raw.to_frame().iloc[:20]
+    with pytest.raises(InputError, match="no ash"):
+        frisch.split(new.drop(columns="ash"), fit)
+    with pytest.raises(InputError, match="ash"):
+        frisch.split(new.assign(ash=-new["ash"]), fit)
+    assert np.isfinite(frisch.split(new.iloc[:1].assign(ash=np.nan), fit).estimate).all()
 
 
 def test_a_total_keeps_its_noise_beside_gaps_and_another_near_relation():

@@ -14,7 +14,7 @@ from frisch.base.steps import OnStep, Step, ignore_step
 from frisch.base.wording import listing
 from frisch.data.dataset import Dataset
 from frisch.data.estimation import text_notes
-from frisch.data.new_rows import NewRows, new_rows, own_rows
+from frisch.data.new_rows import NewRows, new_rows, own_rows, require_unprepared
 from frisch.models.factors.noise_structure import FollowingEqualNoise, FollowingKnownNoise, FollowingSharedNoise
 from frisch.models.surprise import Surprise
 from frisch.results.analysis import analysis
@@ -51,6 +51,7 @@ def monitor(
     The model is fitted to `data`. The rows checked are those of `new`, or else the same ones. `new` is a Dataset, a
     pandas table or a mapping, which is matched by name and prepared as `data` was; or an array of the variables.
     """
+    require_unprepared(data, new)
     checker = fit_checker(data, rank, false_alarms, good_rows, on_step, known_noise, equal_noise, shared_noise)
     on_step(Step(stage="Checking the rows"))
     rows = own_rows(data) if new is None else new_rows(data, new)

@@ -21,7 +21,7 @@ from frisch.base.steps import OnStep, Step, ignore_step, progress_only
 from frisch.base.wording import count, listing
 from frisch.data.dataset import Dataset
 from frisch.data.model import FactorModel
-from frisch.data.new_rows import require_prepared, unscreened
+from frisch.data.new_rows import prepared_as, unscreened
 from frisch.models.factors.noise_structure import (
     DenoisingEqualNoise,
     DenoisingKnownNoise,
@@ -44,11 +44,11 @@ _NO_EXACT_SPLIT = Note(
 
 
 def _variables_used(data: Dataset, arguments: dict[str, Any]) -> Dataset:
-    """The data cut to a given decomposition's variables, in its order. Unnamed variables are matched by position."""
+    """The data prepared as a given decomposition's were, and cut to its variables. Unnamed ones match by position."""
     if arguments["decomposition"] is None:
         return data
     decomposition = _decomposition_in(arguments["decomposition"])
-    matched = _matched(data, decomposition.names)
+    matched = _matched(prepared_as(decomposition.data, data), decomposition.names)
     if decomposition.data.observations is not None and decomposition.data.raw_table is not data.raw_table:
         matched = unscreened(matched, decomposition.data)
     # A decomposition of a bare matrix takes its means from these rows.
@@ -148,7 +148,6 @@ def split(
     elif decomposition is None:
         decomposition = _from_analysis(data, source, rank, source_options or {}, on_step)
     decomposition = _decomposition_in(decomposition)
-    require_prepared(data, decomposition.data)
     model = _usable_model(data, decomposition)
     on_step(Step(stage="Denoising the rows"))
     settled = not isinstance(decomposition, DenoisingFit) or decomposition.settled
