@@ -108,3 +108,15 @@ def test_the_overview_points_here_only_where_delays_inflate_its_count():
     assert note.remedy.arguments == {"analysis": "dynamic_factors"}
     for other in (np.random.default_rng(0).permutation(rows), draw(160, delay=0)[0]):
         assert "delayed_sources" not in codes(overview(other))
+
+
+def test_rows_with_no_order_in_time_are_said_to_have_none():
+    rows, _ = draw(7)
+    shuffled = analysed(np.random.default_rng(0).permutation(rows))
+    for result in (shuffled, frisch.dynamic_factors(frisch.example("wine"))):
+        assert not result.has_time_order
+        assert "no_time_order" in codes(result)
+        assert "no order in time" in result.verdict()
+    white_with_delays, _ = draw(7, colour=0)
+    slow_without_delays, _ = draw(7, delay=0)
+    assert all(analysed(each).has_time_order for each in (rows, white_with_delays, slow_without_delays))

@@ -15,6 +15,7 @@ from frisch.base.options import Option
 from frisch.base.steps import OnStep, Step, ignore_step, repeating
 from frisch.base.wording import count
 from frisch.data.dataset import Dataset, Variable
+from frisch.models.dynamic.delays import has_time_order
 from frisch.models.dynamic.periodogram import Periodogram, standardized
 from frisch.models.dynamic.series import SamplingTime, even_series, time_names
 from frisch.models.dynamic.sources import LEAST_ROWS, LEAST_SERIES, Sources, find_sources, most_sources
@@ -89,6 +90,7 @@ def dynamic_factors(
         signal_spectra=signal * units,
         noise_spectra=noise * units,
         denoising_bands=len(model.fits) if isinstance(model, BandedModel) else 0,
+        has_time_order=isinstance(model, BandedModel) or has_time_order(data, centred.T, on_step),
         estimate=series.by_row(clean),
         clock=series.clock,
         measured=series.values,

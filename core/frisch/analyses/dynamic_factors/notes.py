@@ -4,6 +4,7 @@ from frisch.analyses.dynamic_factors.spectra import Spectra
 from frisch.base.notes import Note, Remedy
 from frisch.base.wording import count, listing
 from frisch.data.wandering import wandering
+from frisch.results.result import SEE_OVERVIEW
 
 _NO_NOISE = 0.005
 
@@ -11,6 +12,12 @@ _NO_NOISE = 0.005
 def notes_on(result: Spectra, is_given: bool, most: int) -> list[Note]:
     data = result.data
     notes = []
+    if not result.has_time_order:
+        text = (
+            "Rows do not resemble their neighbours, and no series leads another. If the rows are separate cases, such "
+            "as people, count ordinary factors. If they are times, check that they are in order."
+        )
+        notes.append(Note(text, SEE_OVERVIEW, code="no_time_order"))
     if series := wandering(data):
         text = (
             f"{len(series.walks):,} of the {data.n_variables:,} series wander like random walks. Their slowest swings "

@@ -34,6 +34,10 @@ class DynamicFactors(Spectra):
         return self.options.get("rank") is not None
 
     def verdict(self) -> str:
+        order = "" if self.has_time_order else "The rows show no order in time, so delays add nothing here. "
+        return order + self._on_sources()
+
+    def _on_sources(self) -> str:
         series = f"{len(self.names):,} series"
         if not self.rank and self._is_given:
             return f"With no common source, all of the {series} are noise."
@@ -44,7 +48,8 @@ class DynamicFactors(Spectra):
         if self._is_given:
             return f"With {sources}, the signal is {share}."
         at_least = "at least " if self.evidence[-1] > 1 else ""
-        return f"The {series} have {at_least}{sources}, allowing for delays. The signal is {share}."
+        allowance = ", allowing for delays" if self.has_time_order else ""
+        return f"The {series} have {at_least}{sources}{allowance}. The signal is {share}."
 
     def methods(self) -> str:
         if self._is_given:

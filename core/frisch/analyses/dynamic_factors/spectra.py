@@ -18,6 +18,7 @@ class Spectra(Result):
     centres, in cycles per `time_unit`. `estimate` is the denoised series, in the shape of the observations.
     `evidence` is for each source and the next, as a multiple of what is needed. `band_scores` has the same sources by
     bands, in standard deviations of what noise alone gives. `denoising_bands` is 0 where one static model served best.
+    Without `has_time_order`, the rows could as well be separate cases.
     """
 
     unlisted: ClassVar[tuple[str, ...]] = ("clock", "measured", "clean")
@@ -29,6 +30,7 @@ class Spectra(Result):
     signal_spectra: Array
     noise_spectra: Array
     denoising_bands: int
+    has_time_order: bool
     estimate: Array
     clock: Clock
     measured: Array

@@ -6,6 +6,7 @@ from frisch.base.arrays import Array
 from frisch.base.errors import InputError
 from frisch.base.steps import OnStep, staged
 from frisch.data.dataset import Dataset
+from frisch.data.dependence import dependence
 from frisch.models.dynamic.periodogram import Periodogram, standardized
 from frisch.models.dynamic.series import even_series, time_names
 from frisch.models.dynamic.sources import LEAST_ROWS, LEAST_SERIES, find_sources
@@ -36,6 +37,12 @@ def fewer_sources(data: Dataset, factors: int, on_step: OnStep) -> int | None:
         return None
     sources = find_sources(Periodogram.of(centred, on_step), on_step, at_most=factors - 1)
     return sources.rank if sources.rank and not sources.has_more else None
+
+
+def has_time_order(data: Dataset, rows: Array, on_step: OnStep) -> bool:
+    """Whether rows resemble their neighbours by more than a sort explains, or some series leads another."""
+    probe = rows[:_PROBE_ROWS, :: -(-rows.shape[1] // _MAX_SERIES)]
+    return dependence(data, on_step).is_serial or _has_leads(probe)
 
 
 def _has_leads(rows: Array) -> bool:
