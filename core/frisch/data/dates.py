@@ -121,11 +121,16 @@ def _period(text: str) -> tuple[np.datetime64, int] | None:
         if match := pattern.fullmatch(text):
             part = int(match.groupdict().get("part", 1))
             return np.datetime64(match["year"], "M") + (part - 1) * n_months * _MONTH, n_months
-    if match := _NAMED_MONTH.fullmatch(text):
-        for month, name in enumerate(_MONTHS):
-            if name.startswith(match["month"].lower()):
-                return np.datetime64(_year(match["year"]), "M") + month * _MONTH, 1
+    match = _NAMED_MONTH.fullmatch(text)
+    if match and (month := month_named(match["month"])):
+        return np.datetime64(_year(match["year"]), "M") + (month - 1) * _MONTH, 1
     return None
+
+
+def month_named(text: str) -> int | None:
+    """The number, from 1, of a month in English, of which three letters will do."""
+    start = text.lower().removesuffix(".")
+    return next((month for month, name in enumerate(_MONTHS, 1) if len(start) > 2 and name.startswith(start)), None)
 
 
 def _year(digits: str) -> str:

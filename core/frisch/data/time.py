@@ -8,15 +8,15 @@ import numpy as np
 from frisch.base.arrays import Array, frozen
 from frisch.base.errors import InputError
 from frisch.base.notes import Remedy
-from frisch.data.dates import UNIT, AmbiguousDates, Order, parse_dates
+from frisch.base.wording import listing
+from frisch.data.dates import AmbiguousDates, Order, parse_dates
 from frisch.data.table import NO_WORD, RawTable, TableColumn
+from frisch.data.time_parts import calendar_times, is_year, with_time_of_day
 from frisch.data.values import value_codes
 
 NO_ROW = -1
-_YEAR = re.compile(r"(?i)year|yr|jahr|année|año")
-_PARTS_OF_YEAR = {re.compile(r"(?i)month|mon|monat"): 1, re.compile(r"(?i)quarter|qtr|quartal"): 3}
-_DAY = re.compile(r"(?i)day")
 _CLOCK = re.compile(r"(?i)(t|time|date|period|wave|day|week|month|quarter)(\s*[(\[].*[)\]]|_(s|ms|sec|min|h))?")
+_DAYS = re.compile(r"(?i)day|date")
 _GLANCE = 20
 # An interval of more than this many usual ones has a period missing from it.
 _GAP = 1.5
@@ -35,25 +35,30 @@ def time_column(table: RawTable) -> Array | None:
 
 def time_names(table: RawTable) -> list[str]:
     """The columns that the time would be taken from, whether or not it can be read."""
-    dated = next((column for column in table.columns if holds_dates(column)), None)
-    return [dated.name] if dated else find_times(table)[0]
+    try:
+        return find_times(table)[0]
+    except InputError:
+        return [column.name for column in table.columns if holds_dates(column)][:1]
 
 
 def find_times(table: RawTable, name: str | None = None) -> tuple[list[str], Array | None]:
     """The columns that hold the time, and the time itself. Dates that cannot be read raise InputError."""
     if name is not None:
         return [name], column_times(table[name])
+    dated = next((column for column in table.columns if holds_dates(column)), None)
+    calendar = calendar_times(table) if dated is None or is_year(dated) else None
+    if calendar and len(calendar[0]) > 1:
+        return with_time_of_day(table, *calendar)
+    if dated:
+        return with_time_of_day(table, [dated.name], column_times(dated))
+    if calendar:
+        return calendar
     for column in table.columns:
-        if holds_dates(column):
-            return [column.name], column_times(column)
-    for column in table.columns:
-        if _YEAR.fullmatch(column.name) and _is_whole(column, 0, 9999):
-            return _from_calendar(table, column)
-    for column in table.columns:
-        if column.role == "date" and column.word_numbers is None:
-            return [column.name], column.numbers.real
-        if _CLOCK.fullmatch(column.name) and _counts_time(column.numbers.real):
-            return [column.name], column.numbers.real
+        numbers = column.numbers.real
+        is_serial = column.role == "date" and column.word_numbers is None
+        if is_serial or (_CLOCK.fullmatch(column.name) and _counts_time(numbers)):
+            is_days = _DAYS.fullmatch(column.name)
+            return with_time_of_day(table, [column.name], numbers) if is_days else ([column.name], numbers)
     return [], None
 
 
@@ -156,8 +161,12 @@ def _usual(intervals: Array) -> float:
 
 def _require_times(table: RawTable, names: list[str], times: Array, rows: Array) -> None:
     for row in rows[np.isnan(times[rows])].tolist():
-        if text := table[names[0]].text(row):
-            raise InputError(f"{names[0]} is {text[:40]!r} in row {row + 1}, which cannot be read as a time.")
+        if text := _written(table, names, row):
+            raise InputError(f"{'/'.join(names)} is {text[:40]!r} in row {row + 1}, which cannot be read as a time.")
+
+
+def _written(table: RawTable, names: list[str], row: int) -> str:
+    return " ".join(table[name].text(row) for name in names).strip()
 
 
 def _require_distinct(
@@ -169,28 +178,9 @@ def _require_distinct(
     first, second = rows[repeats[0] : repeats[0] + 2].tolist()
     advice = "Leave one out" if within else "In a panel, name the column of units (within). Otherwise leave one out"
     raise InputError(
-        f"Rows {first + 1} and {second + 1} have the same {names[0]}, {table[names[0]].text(first)}, so neither comes "
-        f"first. {advice}, or name another column as the time."
+        f"Rows {first + 1} and {second + 1} have the same {listing(names)}, {_written(table, names, first)}, so "
+        f"neither comes first. {advice}, or name another column as the time."
     )
-
-
-def _from_calendar(table: RawTable, year: TableColumn) -> tuple[list[str], Array]:
-    """Years, with the months or quarters and the days of other columns."""
-    for pattern, n_months in _PARTS_OF_YEAR.items():
-        for part in table.columns:
-            if pattern.fullmatch(part.name) and _is_whole(part, 1, 12 // n_months):
-                months = 12 * (year.numbers.real - 1970) + n_months * (part.numbers.real - 1)
-                days = [day for day in table.columns if _DAY.fullmatch(day.name) and _is_whole(day, 1, 31)][:1]
-                dates = months.astype("datetime64[M]").astype(UNIT)
-                for day in days:
-                    dates += (day.numbers.real - 1).astype("timedelta64[D]")
-                return [year.name, part.name, *(day.name for day in days)], dates
-    return [year.name], year.numbers.real
-
-
-def _is_whole(column: TableColumn, low: int, high: int) -> bool:
-    numbers = column.numbers.real[~np.isnan(column.numbers)]
-    return bool(len(numbers) and numbers.min() >= low and numbers.max() <= high and not (numbers % 1).any())
 
 
 def _counts_time(numbers: Array) -> bool:

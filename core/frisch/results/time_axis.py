@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from frisch.base.arrays import Array
+from frisch.base.wording import listing
 from frisch.data.dataset import Dataset
 from frisch.data.table import RawTable
 from frisch.data.time import follows, time_column, time_names
@@ -65,5 +66,7 @@ def axis_of_rows(table: RawTable | None, row_numbers: Array) -> RowAxis:
         if len(steps) and ((steps > 0).all() or (steps < 0).all()):
             forward = slice(None, None, 1 if steps[0] > 0 else -1)
             unbroken = follows(times[forward], np.zeros(len(times), int))[forward]
-            return RowAxis(Axis(", ".join(time_names(table)), dates=is_dated), places, adjacent & unbroken)
+            names = time_names(table)
+            label = ", ".join(names) if is_dated or len(names) == 1 else f"Days, from {listing(names)}"
+            return RowAxis(Axis(label, dates=is_dated), places, adjacent & unbroken)
     return RowAxis(Axis("Row", integer=True), row_numbers, adjacent)

@@ -20,7 +20,7 @@ from frisch.io.cells.reading import OPEN_DIALOG, Column, Reading, Sheet
 from frisch.io.tables.layout import Layout
 from frisch.io.tables.missing import find_missing_codes, given_codes
 from frisch.io.tables.orientation import oriented_layout
-from frisch.io.tables.roles import SAMPLE_ROWS, column_roles, counts_rows
+from frisch.io.tables.roles import SAMPLE_ROWS, TIME_PART, column_roles, counts_rows, time_parts
 from frisch.io.tables.scored import ValueLabels
 from frisch.io.tables.sparse import MOSTLY_BLANK, mostly_blank
 from frisch.io.tables.suggestions import ordering_steps, unordered_items, weighting_steps
@@ -30,6 +30,7 @@ from frisch.io.tables.values import parsed_values
 _SET_ASIDE = {
     "identifier": "Set aside as identifiers",
     "date": "Set aside as dates or times",
+    TIME_PART: "Set aside as parts of the time",
     "survey record": "Set aside as the survey program's own records",
     "text": "Set aside as text",
     "empty": "Set aside as empty",
@@ -78,6 +79,9 @@ def read_observations(sheet: Sheet, grid: Grid, value_labels: ValueLabels, readi
         sparse = mostly_blank(table, in_numbers)
         roles = [MOSTLY_BLANK if name in sparse else role for name, role in zip(names, roles, strict=True)]
         table = RawTable(tuple(replace(c, role=MOSTLY_BLANK) if c.name in sparse else c for c in table.columns))
+        parts = time_parts(table, [name for name, role in zip(names, roles, strict=True) if role == "number"])
+        roles = [TIME_PART if name in parts else role for name, role in zip(names, roles, strict=True)]
+        table = table.with_columns(*(replace(table[name], role=TIME_PART) for name in parts))
         kept = [j for j, role in enumerate(roles) if role == "number"]
         _list_columns(body, names, roles, kept, reading)
         unordered = unordered_items(table, ordered, 3 if kept else 2, reading)

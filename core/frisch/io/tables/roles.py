@@ -5,6 +5,10 @@ import re
 import numpy as np
 
 from frisch.base.arrays import Array
+from frisch.base.errors import InputError
+from frisch.data.table import RawTable
+from frisch.data.time import find_times
+from frisch.data.time_parts import has_parts
 from frisch.io.cells.grid import NUMBER, TEXT, Grid
 from frisch.io.cells.numbers import Decimal, are_choices, is_number, strip_units
 from frisch.io.tables.header import DATE, in_steps
@@ -28,6 +32,8 @@ _ADDRESS = re.compile(r"\d{1,3}(\.\d{1,3}){3}")
 # LimeSurvey writes this among the codes of a list of choices.
 _OTHER_CHOICE = "-oth-"
 SAMPLE_ROWS = 1000
+TIME_PART = "part of the time"
+_MIN_TIMED_ROWS = 6
 
 
 def column_roles(layout: Layout, names: list[str]) -> list[str]:
@@ -60,6 +66,21 @@ def column_roles(layout: Layout, names: list[str]) -> list[str]:
         else:
             roles.append("text" if n_words[j] and _holds_choices(top, j) else "number")
     return roles
+
+
+def time_parts(table: RawTable, variables: list[str]) -> list[str]:
+    """Those of the variables that only date the rows, as year and quarter do where the rows are in their order."""
+    if not has_parts(variables):
+        return []
+    try:
+        names, times = find_times(table)
+    except InputError:
+        return []
+    if times is None or len(names) < 2 or set(names) >= set(variables):
+        return []
+    known = times[~np.isnan(times)]
+    in_order = (known[1:] > known[:-1]).all() or (known[1:] < known[:-1]).all()
+    return [name for name in names if name in variables] if in_order and len(known) >= _MIN_TIMED_ROWS else []
 
 
 def _holds_choices(top: Grid, column: int) -> bool:
