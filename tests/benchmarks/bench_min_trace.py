@@ -48,7 +48,7 @@ def race(n, peers):
     notes = [f"{name} {times[name]:.2g} s" for name in order[1:]]
     if n >= 2000:
         notes.append(f"{peak_megabytes(data):.0f} MB")
-    must, aim = (2, 3) if n >= 500 else (1, 2)
+    must, aim = (6, 10) if n >= 1000 else (2, 3)
     return Row(f"Minimum trace, n = {n}", order[0], seconds, times[order[0]], must, aim, ", ".join(notes)), order
 
 

@@ -12,7 +12,7 @@ import frisch
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from support.hard_matrices import kinds
 
-SIZES, SEEDS = (2, 5, 8, 13, 24, 45), range(100, 105)
+SIZES, SEEDS = (2, 5, 8, 13, 24, 45, 90), range(100, 105)
 
 
 def tally(problem):

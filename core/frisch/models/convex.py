@@ -59,7 +59,7 @@ class SplitStep(LiveStep):
 
 
 def solver_words(engine: str) -> str:
-    return "CVXPY with SCS" if engine == "cvxpy" else "a primal-dual interior-point method"
+    return "CVXPY with SCS" if engine == "cvxpy" else "a primal-dual method"
 
 
 def live_splits(data: Dataset, on_step: OnStep, noise_of: Callable[[Array], Array] = np.asarray) -> OnStep:

@@ -19,7 +19,7 @@ def signal_eigenvalues(matrix, noise):
     return np.linalg.eigvalsh(matrix - np.diag(noise))
 
 
-@pytest.mark.parametrize(("n", "seed"), [(4, 1), (9, 3), (36, 5)])
+@pytest.mark.parametrize(("n", "seed"), [(4, 1), (9, 3), (36, 5), (44, 7)])
 @pytest.mark.parametrize("program", ["frisch", "shapiro", "quadratic", "capped"])
 def test_hard_matrices_are_solved_with_a_true_bound_and_rank(n, seed, program):
     for name, covariance in kinds(n, seed).items():
@@ -192,7 +192,7 @@ def test_degenerate_optima_of_small_whole_numbers_have_their_exact_rank():
                 assert result.rank == (np.linalg.eigvalsh(result.standardized_signal) > 1e-11).sum(), matrix
 
 
-def test_a_start_that_single_precision_cannot_bear_is_made_again():
+def test_a_matrix_that_single_precision_cannot_bear_is_solved():
     n = 400
     for excess in 0.05, 0.1:
         solution = maximize_noise(np.eye(n) * (n + excess) - 1, 1.0)

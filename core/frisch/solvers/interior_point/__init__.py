@@ -20,7 +20,7 @@ from frisch.base.blocks import connected_blocks
 from frisch.base.errors import InputError
 from frisch.base.limits import threads_for
 from frisch.base.steps import OnStep, Step, ignore_step, repeating
-from frisch.solvers.interior_point.main_loop import MAX_STEPS, IterateStep, follow_path, unconstrained
+from frisch.solvers.interior_point.main_loop import MAX_STEPS, IterateStep, solve, unconstrained
 from frisch.solvers.interior_point.refinement import Answer, resume
 from frisch.solvers.interior_point.slack import WhitenedSlack
 from frisch.solvers.interior_point.small_weights import SMALL_WEIGHT, resolve_small_weights
@@ -117,7 +117,7 @@ def maximize_noise(
     """Solve the program for a real symmetric or complex Hermitian S, in any units, singular or not.
 
     Weights and quadratic terms are 0 or more. The lower limits are all finite, or all -inf with positive weights; only
-    then may S be indefinite. Without `verify_rank` the noise is the last point of the path, and `rank` is None.
+    then may S be indefinite. Without `verify_rank` the path ends as soon as the gap is met, and `rank` may be None.
     """
     program = Program.of(matrix, weights, quadratic, lower, upper)
     noise = np.where(np.isinf(program.lower), np.minimum(program.upper, program.matrix.diagonal().real), program.lower)
@@ -221,7 +221,7 @@ def _solve_at(
         waiting = SolverStep(stage="Solving", noise=coords.noise(last.shares), gaps=())
         answer = resume(form, last, tolerance, repeating(waiting, on_step))
     if answer is None:
-        answer = follow_path(form, tolerance, verify_rank, gaps, ignore_step if on_step is ignore_step else as_noise)
+        answer = solve(form, tolerance, verify_rank, gaps, ignore_step if on_step is ignore_step else as_noise)
     doubtful = np.zeros(len(coords.free), bool)
     if verify_rank and form.linear.min() < SMALL_WEIGHT:
         answer, doubtful = resolve_small_weights(form, answer, tolerance, maximize_noise)

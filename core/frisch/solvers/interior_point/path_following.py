@@ -9,14 +9,14 @@ The complementarity is trace(X Z), and the dual diagonal is diag(G X G*).
 """
 
 from collections.abc import Callable
-from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from frisch.base.arrays import EPS, Array
+from frisch.base.arrays import EPS, Array, squared_norms
 from frisch.base.steps import OnStep, Step
 from frisch.solvers import lapack
-from frisch.solvers.interior_point.slack import Slack, diagonal_of, entrywise, row_products
+from frisch.solvers.interior_point.slack import diagonal_of, entrywise, row_products
 from frisch.solvers.interior_point.standard_form import StandardForm
 from frisch.solvers.interior_point.step_length import extreme_rates
 
@@ -24,16 +24,25 @@ SOLVING = Step(stage="Solving")
 _RETREATS = 0.8 ** np.arange(20)
 # c. Steps are seldom cut short by a limit, so a path that runs nearer to the limits takes fewer of them.
 _LIMIT_WEIGHT = 0.2
-# Large matrices start in single precision, and leave it when the gap nears this multiple of its rounding error. The
-# predictor only steers, so it stays there until the path nears its end.
-_MIN_SINGLE_SIZE = 150
-_SINGLE_MARGIN = 5.0
-_MAX_SINGLE_STEPS = 6
-_MIN_SINGLE_PREDICTOR_GAP = 1e-3
+# From a start near the optimum, X gains a multiple of inv(Z) with at most this share of its trace.
+_MAX_SPREAD = 0.1
 
 
 class Breakdown(Exception):
     """Rounding error allows no further step."""
+
+
+class Start(NamedTuple):
+    """A point near the optimum: shares, a factor of the multiplier, and a feasible `centre` at the distance `margin`.
+
+    The shares may be infeasible, by about `error` times the margin.
+    """
+
+    shares: Array
+    factor: Array
+    centre: Array
+    margin: float
+    error: float
 
 
 def factor_newton_matrix(fill: Callable[[], Array]) -> Array:
@@ -48,12 +57,9 @@ def factor_newton_matrix(fill: Callable[[], Array]) -> Array:
 
 
 class PathFollower:
-    """One primal-dual iterate and its work space. `on_step` is called between the long operations of a step.
+    """One primal-dual iterate and its work space. `on_step` is called between the long operations of a step."""
 
-    `single` allows single precision for the parts that can usually bear it.
-    """
-
-    def __init__(self, form: StandardForm, on_step: OnStep, *, single: bool = True) -> None:
+    def __init__(self, form: StandardForm, on_step: OnStep, start: Start | None = None) -> None:
         self.form = form
         self.on_step = on_step
         below = np.flatnonzero(np.isfinite(form.lower))
@@ -62,24 +68,17 @@ class PathFollower:
         self._signs = np.repeat([1.0, -1.0], [len(below), len(above)])
         self._limits = np.concatenate([form.lower[below], form.upper[above]])
         constant = form.slack.constant
-        self._steps = 0
-        self.uses_single = single and len(constant) >= _MIN_SINGLE_SIZE
-        short = np.dtype(np.complex64 if np.iscomplexobj(constant) else np.float32)
-        self._single_space = np.empty((6 if self.uses_single else 0, *constant.shape), short)
-        self._single_to = max(_SINGLE_MARGIN * form.slack.rounding * float(np.finfo(np.float32).eps) / EPS, 0.01)
-        if self.uses_single and self._single_to < 0.5 and type(form.slack) is Slack:
-            self._work_in(replace(form.slack, constant=constant.astype(short)), self._single_space)
-        else:
-            self._work_in(form.slack)
+        # As one block the work space is mapped in large pages, which is quicker.
+        space = np.empty((6, *constant.shape), constant.dtype)
+        self._slack_factor, self._multiplier_factor, self.inverse, self.multiplier, self._change, self._work = space
+        self._newton = np.empty(constant.shape)
         self.shares = np.zeros(len(constant))
-        self._move_shares(self._first_shares(), 1)
-        # X starts on the path, and as near to feasible as that allows.
-        dual_diagonal = self._slack.diagonal(self.inverse)
-        level = float((np.abs(form.linear) / dual_diagonal).mean()) or 1.0
-        self.bound_duals = np.maximum(self._signs * (level * dual_diagonal - form.linear)[self._limited], 0.3 * level)
+        self.bound_duals: Array
         self.multiplier[:] = 0
-        self._change[:] = self.inverse
-        self._move_multiplier(level)
+        if start and (shares := self._shares_near(start)) is not None:
+            self._start_warm(shares, start.factor)
+        else:
+            self._start_cold()
 
     def active_bounds(self) -> Array:
         """For each variable, -1 if it is heading for its lower limit, 1 for its upper limit, and 0 for neither."""
@@ -87,7 +86,7 @@ class PathFollower:
 
     def step(self) -> None:
         form = self.form
-        slack = self._slack
+        slack = form.slack
         gradient = form.linear - form.quadratic * self.shares
         barrier_diagonal = form.quadratic + self._scatter(self._signs * self.bound_duals / self.bound_slacks)
         lifted = slack.lifted(self.multiplier), slack.lifted(self.inverse)
@@ -108,7 +107,7 @@ class PathFollower:
 
         The second-order error in X Z is left in the work space, for the corrector to make up.
         """
-        slack = self._slack
+        slack = self.form.slack
         x = self.multiplier
         s = self.bound_slacks
         y = self.bound_duals
@@ -116,14 +115,9 @@ class PathFollower:
         dy = -y - y / s * ds
         half = slack.removed(du / 2)
         dx = self._change
-        work = self._work
-        inverse = self.inverse
-        if self.uses_single and slack is self.form.slack and self.gap > _MIN_SINGLE_PREDICTOR_GAP:
-            dx, work, inverse = self._single_space[:3]
-            np.copyto(inverse, self.inverse)
-        slack.times(x, half, work)
+        slack.times(x, half, self._work)
         np.negative(x, out=dx)
-        lapack.add_products(dx, work, inverse)
+        lapack.add_products(dx, self._work, self.inverse)
         lapack.mirror(dx)
         slack.times(dx, half, self._work)
         self.on_step(SOLVING)
@@ -145,7 +139,7 @@ class PathFollower:
 
     def _correct(self, du: Array, target: float, bound_terms: Array, step_fraction: float) -> None:
         """The corrector step: all of it, or `step_fraction` of the way to the boundary."""
-        slack = self._slack
+        slack = self.form.slack
         x = self.multiplier
         s = self.bound_slacks
         y = self.bound_duals
@@ -166,36 +160,59 @@ class PathFollower:
         dual = step_fraction / max(step_fraction, closing, -(ds / s).min(initial=0))
         if self.form.quadratic.any():
             primal = dual = min(primal, dual)
-        self._steps += 1
-        nearest = self.gap * (1 - min(primal, dual))
-        if slack is not self.form.slack and (nearest < self._single_to or self._steps == _MAX_SINGLE_STEPS):
-            self._work_in(self.form.slack)
-            self.multiplier[:] = x
-            self._change[:] = dx
         self._move_shares(du, dual)
         self.on_step(SOLVING)
         self.bound_duals = y + self._move_multiplier(primal) * dy
 
-    def _work_in(self, slack: Slack, space: Array | None = None) -> None:
-        """Take up work space in this slack's precision. As one block it is mapped in large pages, which is quicker."""
-        constant = slack.constant
-        space = np.empty((6, *constant.shape), constant.dtype) if space is None else space
-        self._slack_factor, self._multiplier_factor, self.inverse, self.multiplier, self._change, self._work = space
-        self._slack = slack
-        self._newton = np.empty(constant.shape, constant.real.dtype)
-
-    def _first_shares(self) -> Array:
-        slack = self._slack
-        shares = np.zeros(len(self.form.linear))
-        if not lapack.cholesky(slack.at(shares, self._work)):
+    def _start_cold(self) -> None:
+        form = self.form
+        if not lapack.cholesky(form.slack.at(self.shares, self._work)):
             raise Breakdown
-        rate = extreme_rates(self._work, slack.removed(shares + 1), 8)[1]
-        return np.minimum(0.9 / rate, self.form.upper / 2)
+        rate = extreme_rates(self._work, form.slack.removed(self.shares + 1), 8)[1]
+        self._move_shares(np.minimum(0.9 / rate, form.upper / 2), 1)
+        # X starts on the path, and as near to feasible as that allows.
+        dual_diagonal = form.slack.diagonal(self.inverse)
+        level = float((np.abs(form.linear) / dual_diagonal).mean()) or 1.0
+        self.bound_duals = np.maximum(self._signs * (level * dual_diagonal - form.linear)[self._limited], 0.3 * level)
+        self._change[:] = self.inverse
+        self._move_multiplier(level)
+
+    def _shares_near(self, start: Start) -> Array | None:
+        """Shares between the start's and its centre that are well clear of the boundary and of the limits."""
+        form = self.form
+
+        def backed_off(share: float) -> Array:
+            room = np.minimum(share * start.margin, form.upper - form.lower) / 4
+            shares: Array = start.shares + share * (start.centre - start.shares)
+            return shares.clip(form.lower + room, form.upper - room)
+
+        share = start.error
+        while share < 1:
+            if lapack.cholesky(form.slack.at(backed_off(share / 2), self._work)):
+                return backed_off(share)
+            self.on_step(SOLVING)
+            share *= 3
+        return None
+
+    def _start_warm(self, shares: Array, factor: Array) -> None:
+        """X is the start's, plus enough of inv(Z) that no product of eigenvalues is far below the mean."""
+        form = self.form
+        self._move_shares(shares, 1)
+        total = float(squared_norms(factor).sum())
+        inverse_total = float(self.inverse.trace().real)
+        complementarity = float(row_products(factor, form.slack.applied(shares, factor)).sum())
+        level = min(1.5 * complementarity / len(shares), _MAX_SPREAD * total / inverse_total)
+        excess = -self._signs * form.slope(shares, factor)[self._limited]
+        self.bound_duals = np.maximum(excess * (self.bound_slacks < excess), _LIMIT_WEIGHT * level / self.bound_slacks)
+        lapack.add_products(self.multiplier, factor * ((1 - level * inverse_total / total) / 2), factor)
+        lapack.mirror(self.multiplier)
+        self._change[:] = self.inverse
+        self._move_multiplier(level)
 
     def _move_shares(self, direction: Array, length: float) -> None:
         for retreat in _RETREATS:
             shares = self.shares + length * retreat * direction
-            if lapack.cholesky(self._slack.at(shares, self._slack_factor)):
+            if lapack.cholesky(self.form.slack.at(shares, self._slack_factor)):
                 break
         else:
             raise Breakdown
@@ -216,7 +233,7 @@ class PathFollower:
             raise Breakdown
         self._work = self.multiplier
         self.multiplier = moved
-        slack = self._slack
+        slack = self.form.slack
         self.dual_diagonal = slack.diagonal(moved)
         # This is a difference of two large numbers, so it is never known to be less than their rounding error.
         taken = float(self.dual_diagonal @ self.shares)

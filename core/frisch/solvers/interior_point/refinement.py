@@ -28,7 +28,7 @@ _CLEAR = 50.0
 _PENALTY = 1e8
 _MAX_STEPS = 16
 # Steps in the shares: the longest that is worth following, and one so short that it ends the iteration.
-_MAX_MOVE = 0.1
+_MAX_MOVE = 0.5
 _SETTLED = 1e-12
 
 
@@ -62,7 +62,7 @@ def refine(path: PathFollower, tolerance: float, *, only_if_clear: bool) -> Answ
     by_jump = [int(jumps.argmax()) + 1] if jumps.max(initial=0) > np.log(_CLEAR) else []
     for k in by_jump if only_if_clear else sorted({*by_jump, *by_odds}, reverse=True):
         guess = path.shares, path.active_bounds(), vectors[:, :k], multiplier[:k, :k]
-        if answer := _attempt(path.form, *guess, tolerance, path.on_step):
+        if answer := attempt(path.form, *guess, tolerance, path.on_step):
             return answer
     return None
 
@@ -74,15 +74,15 @@ def resume(form: StandardForm, last: Answer, tolerance: float, on_step: OnStep) 
     with threads_for(last.nullity):
         null, sizes, _ = np.linalg.svd(last.factor, full_matrices=False)
     active = (last.shares >= form.upper) * 1.0 - (last.shares <= form.lower)
-    if answer := _attempt(form, last.shares, active, null, np.diag(sizes**2), tolerance, on_step):
+    if answer := attempt(form, last.shares, active, null, np.diag(sizes**2), tolerance, on_step):
         return answer
     # The next eigenvalue may have reached zero on the way.
     null = np.linalg.eigh(form.slack.at(last.shares))[1][:, : last.nullity + 1]
     root = product(null, last.factor, adjoint_left=True)
-    return _attempt(form, last.shares, active, null, product(root, root, adjoint_right=True), tolerance, on_step)
+    return attempt(form, last.shares, active, null, product(root, root, adjoint_right=True), tolerance, on_step)
 
 
-def _attempt(
+def attempt(
     form: StandardForm,
     shares: Array,
     active: Array,
@@ -91,6 +91,7 @@ def _attempt(
     tolerance: float,
     on_step: OnStep,
 ) -> Answer | None:
+    """Newton's method from a guess at u, its active bounds, V and W. None unless the rank and the gap are proved."""
     try:
         answer = _newton(form, shares, active, null, multiplier, on_step)
     except Breakdown:
@@ -103,8 +104,8 @@ def _lowest_eigenpairs(path: PathFollower, *, rough: bool) -> tuple[Array, Array
     slack = path.form.slack.at(path.shares)
     n = len(slack)
     width = int((2 * n) ** 0.5) + 6
-    # The multiplier's participation ratio is a lower limit on its rank.
-    spread = path.multiplier.trace().real ** 2 / row_products(path.multiplier, path.multiplier).sum()
+    # The participation ratio of inv(Z) tends to a lower limit on the nullity.
+    spread = path.inverse.trace().real ** 2 / row_products(path.inverse, path.inverse).sum()
     if 3 * width < n and spread < width:
         basis = np.random.default_rng(0).standard_normal((n, width))
         for _ in range(2):
@@ -131,15 +132,16 @@ def _newton(
     null = np.ascontiguousarray(null)
     sizes = [np.inf, np.inf]
     stale = True
-    factor = None
+    solve = None
     least = _MAX_MOVE / 4
     for _ in range(_MAX_STEPS):
-        shares = _at_bounds(form, shares, active < 0, active > 0)
-        matrix = slack.at(shares)
+        if solve is None:
+            held = active != 0
+            shares = _at_bounds(form, shares, active < 0, active > 0)
         on_step(SOLVING)
         if stale:
-            inverse = _inverse_outside(matrix, null)
-        residual = product(matrix, null)
+            inverse = _inverse_outside(slack.at(shares), null)
+        residual = slack.applied(shares, null)
         null = null - product(inverse, residual)
         on_step(SOLVING)
         compressed = hermitian_part(product(null, residual, adjoint_left=True))
@@ -147,13 +149,13 @@ def _newton(
         if stale:
             # The penalty magnifies any mismatch with the matrix, so its terms keep to these rows.
             anchor = rows
-            system, penalty = _newton_matrix(form, anchor, multiplier, inverse)
+            system, penalty, scale = _newton_matrix(form, anchor, multiplier, inverse)
         on_step(SOLVING)
-        if stale or factor is None:
-            factor = _factor_without(system, active != 0)
+        if stale or solve is None:
+            solve = lapack.solver(_factor_without(system, held))
         slope = form.linear - form.quadratic * shares - row_products(product(rows, multiplier), rows)
         right_side = slope + penalty * row_products(product(anchor, compressed), anchor)
-        move = lapack.solve(factor, np.where(active, 0, right_side))
+        move = solve(np.where(held, 0, right_side))
         shares = shares + move
         update = penalty * hermitian_part(product(anchor, anchor * move[:, None], adjoint_left=True) - compressed)
         multiplier = multiplier + update
@@ -161,19 +163,20 @@ def _newton(
         if size > max(4 * least, 1e-4):
             return None
         least = min(least, size)
-        held = active != 0
         slope[held] -= row_products(product(anchor[held], update), anchor[held])
         crossed = (shares > form.upper + slack.precision) * 1.0 - (shares < form.lower - slack.precision)
         guess = np.where(active * slope < -max(1e-10, size), 0, active) + crossed
         if (guess != active).any():
             active = guess
-            factor = None
+            solve = None
             sizes = [np.inf, np.inf]
             stale = False
             continue
         # The null vectors lag the shares by a step, so progress is judged over two.
         slow = size > sizes[-2] / 100
-        if size < max(_SETTLED, slack.precision / 16) or (slow and size < 1e-10):
+        # A move leaves an error in the multiplier that grows with the curvature.
+        settled = max(_SETTLED / max(scale / 100, 1), slack.precision / 16)
+        if size < settled or (slow and size < 1e-10):
             break
         # A multiplier that settles with a negative eigenvalue means that the nullity is too high.
         if size < 1e-4 and sizes[-1] < np.inf and not lapack.cholesky(plus_diagonal(multiplier, 1e3 * size + 1e-6)):
@@ -185,9 +188,8 @@ def _newton(
     return _checked(form, shares, null, multiplier, inverse, size, on_step)
 
 
-def _inverse_outside(matrix: Array, null: Array) -> Array:
-    """The inverse of Z on the complement of its near null space."""
-    work = matrix.copy()
+def _inverse_outside(work: Array, null: Array) -> Array:
+    """Overwrite Z with its inverse on the complement of its near null space."""
     lapack.add_products(work, null / 2, null)
     if not lapack.cholesky(work):
         raise Breakdown
@@ -197,18 +199,25 @@ def _inverse_outside(matrix: Array, null: Array) -> Array:
     return work
 
 
-def _newton_matrix(form: StandardForm, rows: Array, multiplier: Array, inverse: Array) -> tuple[Array, float]:
-    system = entrywise(product(product(rows, 2 * multiplier), rows, adjoint_right=True), form.slack.lifted(inverse))
+def _newton_matrix(form: StandardForm, rows: Array, multiplier: Array, inverse: Array) -> tuple[Array, float, float]:
+    """The matrix, the weight of the penalty in it, and the mean curvature."""
+    system = product(product(rows, 2 * multiplier), rows, adjoint_right=True)
+    system = entrywise(system, form.slack.lifted(inverse), out=_if_real(system))
     curvature = diagonal_of(system)
     curvature += form.quadratic
     scale = float(np.abs(curvature).mean()) + 1e-3
     projector = product(rows, rows, adjoint_right=True)
-    gram = entrywise(projector, projector)
+    gram = entrywise(projector, projector, out=_if_real(projector))
     penalty = _PENALTY * scale / (float(gram.diagonal().max()) or 1.0)
     gram *= penalty
     system += gram
     curvature += 1e-14 * _PENALTY * scale
-    return system, penalty
+    return system, penalty, scale
+
+
+def _if_real(spent: Array) -> Array | None:
+    """An array to write a real result over. Mapping a new one would take longer than filling it."""
+    return None if np.iscomplexobj(spent) else spent
 
 
 def _factor_without(system: Array, held: Array) -> Array:
@@ -248,14 +257,23 @@ def _checked(
     if not lapack.cholesky(slack.blurred(matrix, -1)):
         return None
     on_step(SOLVING)
-    with threads_for(len(multiplier)):
-        values, vectors = np.linalg.eigh(multiplier)
+    root = _root(multiplier)
     on_step(SOLVING)
-    root = vectors * np.sqrt(values.clip(0))
     factor = product(null, root)
     complementarity = abs(float(row_products(factor, product(residual, root)).sum()))
     duality_gap = form.duality_gap(shares, squared_norms(slack.rows(factor)), complementarity)
     return Answer(shares, factor, duality_gap, len(multiplier), max(accuracy, slack.rounding / 16))
+
+
+def _root(multiplier: Array) -> Array:
+    """A square factor of the nearest positive semidefinite matrix."""
+    upper = multiplier.copy()
+    if lapack.cholesky(upper):
+        return np.triu(upper).conj().T
+    with threads_for(len(multiplier)):
+        values, vectors = np.linalg.eigh(multiplier)
+    root: Array = vectors * np.sqrt(values.clip(0))
+    return root
 
 
 def _at_bounds(form: StandardForm, shares: Array, at_lower: Array, at_upper: Array) -> Array:

@@ -44,8 +44,13 @@ class Slack:
         """Z(u)."""
         slack = np.empty_like(self.constant) if out is None else out
         np.copyto(slack, self.constant)
-        diagonal_of(slack)[:] -= shares
+        diagonal_of(slack)[:] = self.constant.diagonal() - shares
         return slack
+
+    def applied(self, shares: Array, columns: Array) -> Array:
+        """Z(u) @ columns."""
+        image: Array = product(self.constant, columns) - shares[:, None] * columns
+        return image
 
     def removed(self, shares: Array) -> Array:
         """G* diag(u) G. A vector stands for a diagonal matrix."""
@@ -53,7 +58,7 @@ class Slack:
 
     def times(self, matrix: Array, removed: Array, out: Array) -> None:
         """Write matrix @ removed."""
-        np.multiply(matrix, removed.astype(matrix.real.dtype), out=out)
+        np.multiply(matrix, removed, out=out)
 
     def rows(self, columns: Array) -> Array:
         """G @ columns."""
@@ -66,6 +71,10 @@ class Slack:
     def diagonal(self, matrix: Array) -> Array:
         """The diagonal of G @ matrix @ G*."""
         return matrix.diagonal().real.copy()
+
+    def divided(self, inverse: Array, rows: Array, image: Array) -> Array:
+        """Y*, from `rows` = (G Y)* = `image` @ lifted(`inverse`)."""
+        return rows
 
     def equal_limit(self) -> float:
         """The largest share that every variable can have at once."""
@@ -89,6 +98,10 @@ class WhitenedSlack(Slack):
         slack: Array = np.subtract(self.constant, self.removed(shares), out=out)
         return slack
 
+    def applied(self, shares: Array, columns: Array) -> Array:
+        image: Array = columns - product(self.directions, shares[:, None] * self.rows(columns), adjoint_left=True)
+        return image
+
     def removed(self, shares: Array) -> Array:
         return product(self.directions, self.directions * shares[:, None], adjoint_left=True)
 
@@ -103,6 +116,9 @@ class WhitenedSlack(Slack):
 
     def diagonal(self, matrix: Array) -> Array:
         return row_products(self.rows(matrix), self.directions)
+
+    def divided(self, inverse: Array, rows: Array, image: Array) -> Array:
+        return product(product(image, self.directions), inverse)
 
     def equal_limit(self) -> float:
         return 1 / float(np.linalg.eigvalsh(self.removed(np.ones(len(self.directions))))[-1])
