@@ -52,12 +52,15 @@ def checked_numbers(values: ArrayLike, what: str) -> Array:
 
 
 def checked_names(names: Iterable[object] | None, n: int) -> tuple[str, ...]:
-    labels = tuple(f"x{i + 1}" for i in range(n)) if names is None else tuple(map(str, names))
+    if names is None:
+        return tuple([f"x{i}" for i in range(1, n + 1)])
+    labels = tuple(map(str, names))
     if len(labels) != n:
         raise InputError(f"There are {count(len(labels), 'name')} for {count(n, 'variable')}.")
-    if blank := [i + 1 for i, name in enumerate(labels) if not name.strip()]:
-        raise InputError(f"Variable {blank[0]} has an empty name.")
-    if repeated := [name for name, times in Counter(labels).items() if times > 1]:
+    if "" in (bare := list(map(str.strip, labels))):
+        raise InputError(f"Variable {bare.index('') + 1} has an empty name.")
+    if len(set(labels)) < n:
+        repeated = [name for name, times in Counter(labels).items() if times > 1]
         raise InputError(f"More than one variable is named {listing(repeated)}. Each needs a name of its own.")
     return labels
 

@@ -165,7 +165,7 @@ def _unordered(preparation: Preparation) -> list[str]:
 def text_notes(table: RawTable, names: Sequence[str]) -> list[Note]:
     """Text in a variable counts as a gap, and never silently."""
     places = []
-    for column in (table[name] for name in names):
+    for column in table.named(names):
         if column.word_numbers is None:
             continue
         rows = np.flatnonzero((column.word_numbers != NO_WORD) & np.isnan(column.numbers))

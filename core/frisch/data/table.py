@@ -46,6 +46,15 @@ class TableColumn:
         no_numbers = np.broadcast_to(np.nan, (len(texts), 1))
         return cls(name, no_numbers, role=role, word_numbers=np.arange(len(texts), dtype=np.int32), words=texts)
 
+    @classmethod
+    def of_block(cls, names: Sequence[str], block: Array) -> tuple["TableColumn", ...]:
+        """A plain column for each name. They are copies of one, since a frozen `__init__` takes four times as long."""
+        labels: dict[float, str] = {}
+        columns = tuple([object.__new__(cls) for _ in names])
+        for position, column in enumerate(columns):
+            vars(column).update(name=names[position], block=block, position=position, value_labels=labels)
+        return columns
+
     @property
     def numbers(self) -> Array:
         return frozen(self.block[:, self.position])
@@ -130,8 +139,7 @@ class RawTable:
 
     @classmethod
     def of_numbers(cls, names: Sequence[str], numbers: Array) -> "RawTable":
-        block = frozen(numbers)
-        return cls(tuple(TableColumn(name, block, position) for position, name in enumerate(names)))
+        return cls(TableColumn.of_block(names, frozen(numbers)))
 
     @property
     def n_rows(self) -> int:
@@ -160,7 +168,8 @@ class RawTable:
 
     @cached_property
     def weights(self) -> TableColumn | None:
-        return next((column for column in self.columns if column.role in WEIGHT_ROLES.values()), None)
+        roles = set(WEIGHT_ROLES.values())
+        return next((column for column in self.columns if column.role in roles), None)
 
     @property
     def has_frequencies(self) -> bool:
@@ -197,6 +206,10 @@ class RawTable:
             raise InputError(f"There is no column {name!r}. The columns are {listing(self.names, 12)}.")
         return self._by_name[name]
 
+    def named(self, names: Sequence[str]) -> Sequence[TableColumn]:
+        """These columns. All of them in order, which is the usual case, need no looking up."""
+        return self.columns if tuple(names) == self.names else [self[name] for name in names]
+
     def with_columns(self, *columns: TableColumn) -> "RawTable":
         """Each takes the place of the column of its name, or else goes at the end."""
         merged = self._by_name | {column.name: column for column in columns}
@@ -231,7 +244,7 @@ class RawTable:
     def _runs(self, names: Sequence[str]) -> list[tuple[Array, Array | slice]]:
         """For each run of columns that share a block, that block and their positions in it."""
         runs = []
-        for _, group in groupby((self[name] for name in names), lambda column: id(column.block)):
+        for _, group in groupby(self.named(names), lambda column: id(column.block)):
             columns = list(group)
             runs.append((columns[0].block, as_index([column.position for column in columns])))
         return runs

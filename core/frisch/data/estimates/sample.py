@@ -36,9 +36,10 @@ class Sample(Estimate):
 
     @cached_property
     def covariance(self) -> Array:
-        require_memory(self.rows.shape[1], 3, self.rows.itemsize)
+        n = self.rows.shape[1]
+        require_memory(n, 3, self.rows.itemsize)
         with np.errstate(over="ignore", invalid="ignore"):
-            products = sum(block.T @ block.conj() for block in self._blocks(self.mean))
+            products = sum(block.T @ block.conj() for block in self._blocks(self.mean, n * n))
             return frozen(hermitian_part(np.asarray(products) / self._divisor))
 
     @cached_property
@@ -91,9 +92,9 @@ class Sample(Estimate):
         require_two_rows(len(self.rows))
         return len(self.rows) - 1
 
-    def _blocks(self, origin: Array) -> Iterator[Array]:
+    def _blocks(self, origin: Array, numbers: int = 0) -> Iterator[Array]:
         n_rows, n = self.rows.shape
-        return (self.rows[part] - origin for part in row_blocks(n_rows, n, max(_BLOCK_NUMBERS, n * n)))
+        return (self.rows[part] - origin for part in row_blocks(n_rows, n, max(_BLOCK_NUMBERS, numbers)))
 
 
 def require_two_rows(n_rows: int) -> None:

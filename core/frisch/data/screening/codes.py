@@ -12,6 +12,7 @@ _LARGE = {10.0**digits - k for digits in range(2, 10) for k in ((1, 2, 3) if dig
 _LARGE |= {66, 77, 88, 666, 777, 888, 7777, 8888, 99.9, 99.99, 999.9, 999.99, 9999.9, 9999.99, 999.25}
 _LARGE |= {2.0**bits - k for bits in (15, 16, 31) for k in (0, 1)} - {2.0**16}
 CODES = np.array([*_LARGE, *(-code for code in _LARGE), -9, -8, -7, -1, 8, 9])
+_CODE_SET = frozenset(CODES.tolist())
 FAR_CODE = "it is a customary code, far from the other values"
 _NO_ANSWER = re.compile(
     r"(do ?n.?t|do not|does ?n.?t) (know|apply|remember|(want|wish) to (say|answer))|dk|na|ns|nc|iap|nap|unknown"
@@ -44,6 +45,8 @@ def _is_non_answer(label: str) -> bool:
 
 def inner_part(levels: Levels) -> slice:
     """The levels that remain when the customary codes are taken off both ends."""
+    if _CODE_SET.isdisjoint((*levels.values[:1], *levels.values[-1:])):
+        return slice(0, len(levels.values))
     # No more levels than there are codes can come off an end, so a long column's middle is passed over.
     positions = np.arange(len(levels.values))
     ends = np.union1d(positions[: len(CODES) + 1], positions[-len(CODES) - 1 :])

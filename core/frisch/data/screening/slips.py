@@ -64,7 +64,8 @@ def _beyond_the_tail(levels: Levels, column: Array) -> list[Suspect]:
     """The outermost values, if even a power-law tail through the next ones would hardly reach them."""
     distances = np.abs(levels.values - levels.median)
     order = np.argsort(distances, kind="stable")[1:]
-    if not len(order):
+    # No deviation is less than the least distance, so a few evenly spaced levels need no more thought.
+    if not len(order) or distances[order[-1]] < NEAR * distances[order[0]]:
         return []
     inward = Levels(distances[order], levels.times[order]).take(slice(None, None, -1))
     doubtful: list[Suspect] = []

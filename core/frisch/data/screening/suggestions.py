@@ -6,7 +6,7 @@ from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
-from frisch.base.arrays import Array
+from frisch.base.arrays import Array, row_blocks
 from frisch.base.notes import Note, Remedy
 from frisch.base.options import Option
 from frisch.base.steps import OnStep, Step, ignore_step
@@ -27,6 +27,7 @@ Screen = Annotated[
     ),
 ]
 _SAMPLE_ROWS = 4000
+_SORTED_ROWS = 1000
 # A value in more cells than this is set aside as a code, and not cell by cell.
 _MAX_LISTED = 5
 _MIN_ITEMS = 4
@@ -61,23 +62,27 @@ def screen(
     values = values.real
     low, high = _ranges(values)
     sample = values[:: -(-len(values) // _SAMPLE_ROWS)]
-    labelled = np.array([bool(table[name].value_labels) for name in names])
-    found: dict[str, list[Suspect]] = {name: [] for name in names}
+    columns = table.named(names)
+    labelled = np.array([bool(column.value_labels) for column in columns])
+    found: dict[int, list[Suspect]] = defaultdict(list)
     codes = set()
     for j in np.flatnonzero(labelled | _need_a_look(sample, low, high)).tolist():
         on_step(Step(stage="Looking for slips", fraction=j / len(names)))
-        suspects, levels = suspects_in(table[names[j]])
+        suspects, levels = suspects_in(columns[j])
         codes |= {suspect.value for suspect in suspects if suspect.sure and suspect.reason == FAR_CODE}
         if not trust_codes:
             suspects = [suspect._replace(sure=suspect.sure and suspect.reason != FAR_CODE) for suspect in suspects]
-        found[names[j]] = suspects
+        found[j] = suspects
         left = levels.without([suspect.value for suspect in suspects if suspect.sure]).values
         low[j], high[j] = left[[0, -1]] if len(left) else (np.nan, np.nan)
     for j, code in (*_codes_within(sample, low, high, codes), *_unanswered_zeros(sample, low, high)):
-        if code not in table[names[j]].value_labels and all(code != other.value for other in found[names[j]]):
-            found[names[j]].append(Suspect(code, FAR_CODE, sure=False))
-    steps = _steps(table, found, sure=True)
-    doubts = _steps(table, found if noted is None else {name: found[name] for name in noted}, sure=False)
+        if code not in columns[j].value_labels and all(code != other.value for other in found[j]):
+            found[j].append(Suspect(code, FAR_CODE, sure=False))
+    by_name = {names[j]: found[j] for j in sorted(found)}
+    steps = _steps(table, by_name, sure=True)
+    if noted is not None:
+        by_name = {name: by_name[name] for name in noted if name in by_name}
+    doubts = _steps(table, by_name, sure=False)
     notes = tuple(_doubt(table, step) for step in doubts)
     return Screening(tuple(map(PreparationStep.of, steps)), notes, tuple(sorted(codes)), low, high)
 
@@ -114,17 +119,26 @@ def _ranges(values: Array) -> tuple[Array, Array]:
 
 def _need_a_look(sample: Array, low: Array, high: Array) -> Array:
     """Whether each column's ends leave room for a suspect. This spares sorting the others."""
-    ordered = np.sort(sample, axis=0)
-    last = np.maximum(np.count_nonzero(~np.isnan(sample), axis=0) - 1, 0)
     # Up to half of the cells may hold one fill value, so the quartiles are measured on each side apart.
-    lower, middle, upper, top = (
-        ordered[(share * last).astype(int), np.arange(len(last))] for share in (0.25, 0.5, 0.75, 0.9)
-    )
+    lower, middle, upper, top = _quantiles(sample[:: -(-len(sample) // _SORTED_ROWS)], [0.25, 0.5, 0.75, 0.9])
     with np.errstate(all="ignore"):
         near = np.maximum(high - middle, middle - low) < NEAR * np.minimum(upper - middle, middle - lower) / 1.5
         above_ratings = (top <= MAX_RATING) & (high > MAX_RATING) & (top % 1 == 0)
     looks: Array = (~near & (low < high)) | np.isinf(low) | above_ratings | np.isin(low, CODES) | np.isin(high, CODES)
     return looks
+
+
+def _quantiles(rows: Array, shares: list[float]) -> Array:
+    """[share, column], of the cells that have values. The columns are sorted a few at a time, within the cache."""
+    found = np.empty((rows.shape[1], len(shares)))
+    for part in row_blocks(rows.shape[1], len(rows)):
+        ordered = rows[:, part].T.copy()
+        ordered.sort()
+        last = np.full(len(ordered), len(rows) - 1)
+        gapped = np.isnan(ordered[:, -1])
+        last[gapped] -= np.count_nonzero(np.isnan(ordered[gapped]), axis=1)
+        found[part] = np.take_along_axis(ordered, np.outer(last.clip(0), shares).astype(int), axis=1)
+    return found.T
 
 
 def _codes_within(sample: Array, low: Array, high: Array, codes: set[float]) -> Iterator[tuple[int, float]]:

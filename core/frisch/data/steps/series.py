@@ -108,7 +108,7 @@ def transform(
 
 def untransformed_notes(table: RawTable, names: Sequence[str]) -> list[Note]:
     """An offer to apply the file's own codes, while any variable still has one."""
-    n_coded = sum(table[name].transform_code in FRED_CODES for name in names)
+    n_coded = sum(column.transform_code in FRED_CODES for column in table.named(names))
     if not n_coded:
         return []
     text = f"The file says how to make {count(n_coded, 'variable')} stationary. In levels, trends pass for factors."
