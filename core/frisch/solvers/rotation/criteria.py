@@ -14,8 +14,8 @@ GEOMIN_DELTA = 0.01
 def varimax(pattern: Array) -> tuple[float, Array]:
     """Kaiser (1958): minus the sum over the factors of the variance of their squared loadings."""
     squares = pattern * pattern
-    centred = squares - squares.mean(axis=0)
     n = len(pattern)
+    centred = squares - squares.sum(axis=0) / n
     return -float(np.vdot(centred, centred)) / n, pattern * centred * (-4 / n)
 
 

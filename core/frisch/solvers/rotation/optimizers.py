@@ -49,8 +49,8 @@ def minimize_concave(
     size = 0.0
     for _ in range(MAX_STEPS):
         on_step(_STEP)
-        descent = -loadings.T @ gradient
-        moved = nearest_orthogonal(descent)
+        left, sizes, right = np.linalg.svd(-loadings.T @ gradient)
+        moved = left @ right
         previous_value = value
         value, gradient = criterion(loadings @ moved)
         # A full step can land on the mirror image of where it began, no better off. Half of it then cannot.
@@ -59,7 +59,7 @@ def minimize_concave(
             value, gradient = criterion(loadings @ moved)
         directions = moved
         previous_size = size
-        size = float(np.linalg.norm(descent, "nuc"))
+        size = float(sizes.sum())
         if abs(size - previous_size) <= _ORTHOGONAL_GAIN * previous_size:
             return LocalMinimum(value, directions, True)
     return LocalMinimum(value, directions, False)
