@@ -33,6 +33,11 @@ def psych_time(rows, call, repeats):
     return None if run.returncode else float(run.stdout.split()[-1])
 
 
+def tested_fit(data, **options):
+    """psych gives the measures of fit too, and ours wait to be read."""
+    return frisch.fit_rank(data, **options).test
+
+
 def rows():
     answers = five_point(np.random.default_rng(0), 25, 5, 2500)
 
@@ -44,10 +49,10 @@ def rows():
     factors = {"rank": 5, "method": "ml", "rotation": "oblimin"}
     for job, seconds, call, repeats in (
         ("Polychoric correlations", ours(frisch.polychoric, 3), "polychoric(x)", 1),
-        ("5 factors with oblimin", ours(frisch.fit_rank, 3, **factors), 'fa(x, 5, fm="ml")', 3),
+        ("5 factors with oblimin", ours(tested_fit, 3, **factors), 'fa(x, 5, fm="ml")', 3),
         (
             "The same, 100 bootstrap draws",
-            ours(frisch.fit_rank, 2, **factors, bootstrap=100),
+            ours(tested_fit, 2, **factors, bootstrap=100),
             'fa(x, 5, fm="ml", n.iter=100)',
             1,
         ),

@@ -1,6 +1,7 @@
 """Maximum likelihood from the rows, against scikit-learn's FactorAnalysis with its defaults.
 
-The note has how much higher the log likelihood of all the rows is at our fit, since the peer may stop short.
+The note has how much higher the log likelihood of all the rows is at our fit, since the peer may stop short. It also
+has our time with the test of fit and the notes, which the peer does not give.
 """
 
 from functools import partial
@@ -27,6 +28,10 @@ def fit(table, rank):
     return frisch.fit_rank(frisch.Dataset.from_observations(table), rank, "ml", rotation=None)
 
 
+def assessed(table, rank):
+    return fit(table, rank).notes
+
+
 def rows():
     if not find_spec("sklearn"):
         yield Row("Maximum likelihood", "scikit-learn", skipped="needs scikit-learn")
@@ -35,13 +40,16 @@ def rows():
 
     for n_rows, n, rank in SHAPES:
         table = frisch.simulate(n, rank, n_rows).observations
-        ours, found = timed(partial(fit, table, rank))
-        theirs, peer = timed(partial(FactorAnalysis(rank).fit, table))
+        repeats = 3 if table.size > 2e6 else 10
+        ours, found = timed(partial(fit, table, rank), repeats)
+        whole = timed(partial(assessed, table, rank))[0]
+        theirs, peer = timed(partial(FactorAnalysis(rank).fit, table), repeats)
         centred = table - table.mean(axis=0)
         best = log_likelihood(centred, found.fitted_loadings * found.data.deviations[:, None], found.noise)
         gain = best - log_likelihood(centred, peer.components_.T, peer.noise_variance_)
         job = f"Maximum likelihood, {n_rows:,} x {n:,}, {rank} factors"
-        yield Row(job, "scikit-learn", ours, theirs, must=2, aim=4, note=f"log likelihood {gain:+.2g}")
+        note = f"log likelihood {gain:+.2g}; {1000 * whole:,.0f} ms with the test and notes"
+        yield Row(job, "scikit-learn", ours, theirs, must=2, aim=4, note=note)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """Array types and the few operations on them that every part needs."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -27,9 +27,9 @@ class ReadOnly:
     """A base for frozen dataclasses whose arrays must not change either."""
 
     def __post_init__(self) -> None:
-        for entry in fields(self):
-            if isinstance(value := getattr(self, entry.name), np.ndarray):
-                object.__setattr__(self, entry.name, frozen(value))
+        for name, value in vars(self).items():
+            if isinstance(value, np.ndarray):
+                object.__setattr__(self, name, frozen(value))
 
 
 def as_index(chosen: Array | slice | Sequence[int]) -> Array | slice:

@@ -11,7 +11,8 @@ from frisch.base.notes import leaving_out
 from frisch.base.wording import count, listing
 from frisch.data.dataset import Dataset
 from frisch.data.estimates.definiteness import REPAIR, Indefiniteness, find_indefiniteness
-from frisch.solvers.likelihood import thin_root
+from frisch.data.products import CorrelationProducts
+from frisch.solvers.likelihood import adaptive_floor, thin_root
 
 
 def has_few_rows(data: Dataset) -> bool:
@@ -31,11 +32,8 @@ def standardized_rows(data: Dataset) -> Array:
 
 
 def correlation_times(data: Dataset, weights: Array) -> Array:
-    """correlation @ weights, which for wide data needs no n x n matrix."""
-    if not is_wide(data):
-        return np.asarray(data.correlation @ weights)
-    rows = standardized_rows(data)
-    return np.asarray(rows.T @ (rows.conj() @ weights) / (len(rows) - 1))
+    """correlation @ weights, which for wide data or many variables needs no n x n matrix."""
+    return CorrelationProducts(data)(weights)
 
 
 def correlation_or_root(data: Dataset) -> Array:
@@ -66,6 +64,11 @@ def _eigenvalues(data: Dataset) -> Array:
     values = np.zeros(data.n_variables)
     values[: len(rows) - 1] = np.linalg.eigvalsh(rows @ rows.conj().T)[:0:-1] / (len(rows) - 1)
     return frozen(values)
+
+
+def noise_floor(data: Dataset) -> float:
+    """The least share of its variance that a fit leaves to any variable's noise."""
+    return adaptive_floor(correlation_or_root(data), eigenvalues(data))
 
 
 @dataclass(frozen=True)

@@ -12,9 +12,9 @@ from frisch.base.arrays import Array, plus_diagonal, squared_norms
 from frisch.base.steps import OnStep, Step, ignore_step
 from frisch.data.dataset import Dataset
 from frisch.data.dependence import dependence
-from frisch.data.validity import correlation_or_root, eigenvalues
+from frisch.data.validity import noise_floor
 from frisch.models.rank.estimate import eigen_threads
-from frisch.solvers.likelihood import adaptive_floor, fit_factors, thin_root
+from frisch.solvers.likelihood import fit_factors, thin_root
 
 N_FOLDS = 5
 _MAX_ROWS = 20_000
@@ -108,7 +108,7 @@ class Folds:
         # Not every fifth row, since a table may go round five conditions or weekdays in turn.
         order = places if self.in_blocks else np.random.default_rng(0).permutation(places)
         parts = order * N_FOLDS // len(rows)
-        floor = adaptive_floor(correlation_or_root(data), eigenvalues(data))
+        floor = noise_floor(data)
         # Rows beside a block resemble it, and would let a factor that only follows slow noise predict it.
         margin = min(round(serial.mean_inflation) - 1, len(rows) // (2 * N_FOLDS))
         self._rows = rows

@@ -8,6 +8,7 @@ to minimise. Only the leading eigenpairs matter, so R may be singular, or given 
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,9 +19,11 @@ from frisch.solvers.whitened_pairs import MIN_KRYLOV_SIZE, Pairs, all_pairs, eno
 
 # The floor of R's factanal, as a share of each variance.
 MIN_NOISE = 0.005
+LEAST_FLOOR = 1e-10
 MAX_STEPS = 200
 # With more rounding error than this in f, the small eigenpairs give its derivatives.
 _COARSE = 1e-7
+FITTING = Step(stage="Fitting the factors by maximum likelihood")
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +63,7 @@ def thin_root(centred_rows: Array, row_weights: Array | None = None) -> Array:
 def adaptive_floor(matrix: Array, eigenvalues: Array) -> float:
     """A floor for the noise (`least_noise`) that is lower for very precise data, from the matrix's eigenvalues."""
     least = eigenvalues[: matrix.shape[1]].min() * matrix.shape[1] / len(matrix)
-    return float(np.clip(least / 20, 1e-10, MIN_NOISE))
+    return float(np.clip(least / 20, LEAST_FLOOR, MIN_NOISE))
 
 
 def fit_factors(
@@ -82,7 +85,7 @@ def fit_factors(
     variances = squared_norms(matrix) if matrix.shape[1] < n else matrix.diagonal().real
     floor = np.log(least_noise * variances)
     ceiling = np.log(variances)
-    guess = _first_guess(matrix, rank, variances) if start is None else start
+    guess = first_guess(matrix, rank, variances) if start is None else start
     point = _Point(matrix, variances, rank, np.log(guess.clip(least_noise * variances, variances)), None, tolerance)
     max_steps = max_steps or MAX_STEPS
     for steps in range(max_steps + 1):
@@ -91,7 +94,7 @@ def fit_factors(
         converged = error <= max(tolerance, point.rounding)
         if converged or steps == max_steps:
             break
-        on_step(Step(stage="Fitting the factors by maximum likelihood"))
+        on_step(FITTING)
         forcing = min(0.1, max(error, tolerance / error / 10))
         direction = _newton_direction(point, free, forcing)
         for length in 0.4 ** np.arange(20):
@@ -134,14 +137,15 @@ def loadings_for_noise(matrix: Array, noise: Array) -> tuple[Array, Array]:
     return pairs.vectors() * np.sqrt((pairs.theta - 1).clip(0)) * np.sqrt(noise)[:, None], pairs.theta
 
 
-def _first_guess(matrix: Array, rank: int, variances: Array) -> Array:
+def first_guess(matrix: Array, rank: int, variances: Array) -> Array:
     """Joreskog's start where an inverse is to be had cheaply. Otherwise the first step is principal components."""
     n = len(matrix)
     # A factor behind one variable alone would fit unrelated variables too, and flatter them.
     if rank and matrix.shape[1] == n < min(MIN_KRYLOV_SIZE, int(np.count_nonzero(matrix))):
-        values, vectors = np.linalg.eigh(matrix)
-        if values[0] > 1e-12 * values[-1]:
-            return np.asarray((1 - rank / n / 2) / (np.abs(vectors) ** 2 @ (1 / values)))
+        with suppress(np.linalg.LinAlgError):
+            precisions = np.linalg.inv(matrix).diagonal().real
+            if 0 < precisions.min() <= precisions.max() < 1e11:
+                return np.asarray((1 - rank / n / 2) / precisions)
     return variances
 
 

@@ -253,3 +253,16 @@ def test_a_true_model_is_not_rejected_for_want_of_rows():
 def test_minor_factors_are_not_called_none():
     assert frisch.fit_rank(frisch.simulate(6, 3, 2000, seed=11)).rank > 0
     assert note_of(frisch.fit_rank(frisch.simulate(6, 0, 2000)), "no_major_factor").remedy.arguments == {"rank": 1}
+
+
+def test_the_measures_of_fit_wait_to_be_read_unless_the_progress_is_followed(monkeypatch):
+    rows = frisch.simulate(60, 3, 2000).observations
+    waiting = frisch.fit_rank(frisch.Dataset.from_observations(rows), 3, "ml")
+    followed = frisch.fit_rank(frisch.Dataset.from_observations(rows), 3, "ml", on_step=lambda step: None)
+    with monkeypatch.context() as patch:
+        patch.setattr("frisch.analyses.fit_rank.assessment.exact_fit_test", lambda *_: 1 / 0)
+        expected = followed.test, followed.objective, followed.rmsr, followed.notes, followed.verdict()
+        with pytest.raises(ZeroDivisionError):
+            waiting.verdict()
+    assert waiting.test is not None
+    assert (waiting.test, waiting.objective, waiting.rmsr, waiting.notes, waiting.verdict()) == expected

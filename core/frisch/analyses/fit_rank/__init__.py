@@ -7,15 +7,14 @@ from typing import Annotated, Any, Literal
 import numpy as np
 
 from frisch.analyses.fit_rank.arrangement import Arrangement, FactorNames, FactorOrder, FactorSigns, check_arrangement
+from frisch.analyses.fit_rank.assessment import Assessor
 from frisch.analyses.fit_rank.covariance import CovarianceOption
 from frisch.analyses.fit_rank.groups import CompareGroups, GroupFit, fit_groups, require_groups
 from frisch.analyses.fit_rank.intervals import factor_intervals
-from frisch.analyses.fit_rank.noise_notes import noise_notes
-from frisch.analyses.fit_rank.notes import AS_LATENT, SUBSTITUTED, fit_notes
+from frisch.analyses.fit_rank.notes import AS_LATENT, EXACT, SUBSTITUTED
 from frisch.analyses.fit_rank.result import FactorFit
 from frisch.analyses.fit_rank.rotations import RotationOption, Target, TargetLoadings, target_matrix
 from frisch.analyses.fit_rank.score_charts import ColorBy, require_column
-from frisch.analyses.fit_rank.solution import EXACT
 from frisch.base.arrays import Array
 from frisch.base.errors import InputError
 from frisch.base.notes import Note, Remedy
@@ -27,16 +26,11 @@ from frisch.data.estimates.repair import repaired
 from frisch.data.model import ScoreMethod
 from frisch.data.ordinal import ordinal_categories, polychoric
 from frisch.data.repair import nearest_valid
-from frisch.data.validity import correlation_or_root, has_few_rows, indefiniteness, require_valid
+from frisch.data.validity import has_few_rows, indefiniteness, require_valid
 from frisch.models.covariance_scores import can_score, held_out_scores
-from frisch.models.factors.fit_indices import (
-    degrees_of_freedom,
-    exact_fit_test,
-    rmsr,
-)
+from frisch.models.factors.fit_indices import degrees_of_freedom
 from frisch.models.factors.fitting import Fit, Method, fit, require_room
 from frisch.models.factors.noise_structure import EqualNoise, KnownNoise, NoiseStructure, SharedNoise
-from frisch.models.factors.score_tests import suggested_pairs
 from frisch.models.rank.estimate import chosen_rank, estimate_rank
 from frisch.results.analysis import analysis
 from frisch.results.live import finishing
@@ -207,22 +201,14 @@ def _rotated_fit(
     rotation = options["rotation"]
     rotated = rotate(found.loadings, rotation, on_step, aim)
     arrangement = Arrangement(data, rotated.pattern, options)
-    notes = remarks + fit_notes(data, found, rotated, rotation, arrangement, automatic=automatic)
     unexplained = lower_bound = weyl_bound = None
-    test = None
     gap = np.nan
     if found.bounds:
-        unexplained = found.discrepancy
+        unexplained = found.objective
         weyl_bound = found.bounds.weyl
         lower_bound = min(max(weyl_bound, found.bounds.trace), unexplained)
         gap = 1 - lower_bound / unexplained if unexplained > EXACT else 0.0
-    else:
-        structured = found.information(data) if found.structure else None
-        test = exact_fit_test(
-            data, found.loadings, found.noise, found.discrepancy, found.method == "uls", on_step, structured
-        )
-    pairs = suggested_pairs(data, found, test)
-    notes += tuple(noise_notes(data, found, test, pairs, rotated.pattern if rotation else None, automatic, on_step))
+    notes: tuple[Note, ...] = ()
     intervals = None
     if bootstrap:
         intervals, more = factor_intervals(data, found, rotation, rotated, bootstrap, seed, on_step)
@@ -233,35 +219,43 @@ def _rotated_fit(
         groups, more = fit_groups(data, compare_groups, found, rotation, rotated, on_step)
         groups = tuple(group.arranged(arrangement) for group in groups)
         notes += more
+    assessor = Assessor(
+        data=data,
+        fit=found,
+        rotated=rotated,
+        rotation=rotation,
+        arrangement=arrangement,
+        automatic=automatic,
+        first_notes=remarks,
+        last_notes=notes,
+    )
+    if on_step is not ignore_step:
+        # A caller that follows the progress, as the window does, must not be held up later by what it cannot stop.
+        assessor.assess(on_step)
     rotated = arrangement.of_rotated(rotated)
     loadings = found.loadings
     if not rotation or not ROTATIONS[rotation].oblique:
         loadings = rotated.pattern
         rotated = Rotated(rotated.pattern, np.eye(rank), rotated.converged)
-    matrix = data.estimate.unrepaired if found.method == "uls" else correlation_or_root(data)
     return FactorFit(
         data=data,
         converged=found.converged and rotated.converged,
-        notes=notes,
+        assessor=assessor,
         options=options,
         noise=found.noise * data.variances,
         rank=rank,
-        objective=found.discrepancy,
         fitted_loadings=loadings,
         method=found.method,
         rotated=rotated,
         factor_names=arrangement.names,
         degrees_of_freedom=degrees_of_freedom(data, rank, found.added_parameters),
-        rmsr=rmsr(matrix if found.shared is None else data.correlation - found.shared, loadings),
         shared=found.shared,
         noise_structure=found.structure,
-        suggested_pairs=pairs,
         zero_noise=tuple(data.names[i] for i in np.flatnonzero(found.at_zero)),
         unexplained=unexplained,
         lower_bound=lower_bound,
         weyl_bound=weyl_bound,
         gap=gap,
-        test=test,
         intervals=intervals,
         groups=groups,
     )

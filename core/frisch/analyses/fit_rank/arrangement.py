@@ -83,7 +83,7 @@ class Arrangement:
         for factor, variable in self._claims(wanted).items():
             if self.pattern[self.data.index(variable), factor].real * wanted[variable] < 0:
                 signs[factor] = -1
-        return signs[self.order]
+        return frozen(signs[self.order])
 
     @cached_property
     def names(self) -> tuple[str, ...]:

@@ -107,7 +107,7 @@ def _fitted(data: Dataset, like: Fit, rank: int, on_step: OnStep) -> Fit | None:
 
 
 def _test(data: Dataset, found: Fit) -> FitTest | None:
-    return likelihood_test(data, found.rank, found.discrepancy, found.added_parameters)
+    return likelihood_test(data, found.rank, found.discrepancy(data), found.added_parameters)
 
 
 def _bic(data: Dataset, found: Fit) -> float:

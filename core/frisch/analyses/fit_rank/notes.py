@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import numpy as np
 
 from frisch.analyses.fit_rank.arrangement import Arrangement
-from frisch.analyses.fit_rank.solution import EXACT
 from frisch.base.arrays import squared_norms
 from frisch.base.notes import Note, Remedy
 from frisch.base.wording import count, listing
@@ -18,6 +17,8 @@ from frisch.models.factors.structure import MIN_MARKERS, SALIENT, marker_counts
 from frisch.models.rank.estimate import estimate_rank
 from frisch.solvers.rotation import Rotated, Rotation
 
+# Less unexplained variance than this, on the correlation scale, is the solver's tolerance.
+EXACT = 1e-6
 # With fewer rows than this to a variable, minimum rank misses a tenth of the noise or more.
 _ROWS_EACH = 100
 _USE_LIKELIHOOD = Remedy("Use maximum likelihood", "set_options", {"method": "ml"})
@@ -101,14 +102,14 @@ def _about_rank(
 
 
 def _about_noise(data: Dataset, fit: Fit) -> Iterator[Note]:
-    state = health(data)
     rows = data.n_samples
     n = data.n_variables
     zero = [data.names[i] for i in np.flatnonzero(fit.at_zero)]
-    if state.n_relations and not has_few_rows(data):
+    if not has_few_rows(data) and health(data).n_relations:
+        state = health(data)
         involved = set(state.involved)
         zero = [name for name in zero if name not in involved]
-        if len(involved) < n or fit.method != "min_rank" or fit.discrepancy > EXACT:
+        if len(involved) < n or fit.method != "min_rank" or fit.objective > EXACT:
             last = state.involved[-1]
             yield Note(
                 f"There {'is' if state.n_relations == 1 else 'are'} {state.detail} Variables in an exact relation can "
@@ -127,7 +128,7 @@ def _about_noise(data: Dataset, fit: Fit) -> Iterator[Note]:
     if (
         fit.method == "min_rank"
         and fit.noise.any()
-        and fit.discrepancy > EXACT
+        and fit.objective > EXACT
         and rows is not None
         and rows < _ROWS_EACH * n
     ):

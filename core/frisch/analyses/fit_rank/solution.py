@@ -6,10 +6,12 @@ from typing import ClassVar
 
 import numpy as np
 
+from frisch.analyses.fit_rank.assessment import Assessor, assessed
 from frisch.analyses.fit_rank.covariance import is_wanted
 from frisch.analyses.fit_rank.groups import GroupFit, congruences
 from frisch.analyses.fit_rank.intervals import FactorIntervals
 from frisch.base.arrays import Array, frozen, hermitian_part, minus_diagonal, squared_norms
+from frisch.base.notes import Note
 from frisch.data.model import FactorModel
 from frisch.models.covariance_scores import HeldOutScore, can_score, held_out_scores
 from frisch.models.factors.fit_indices import FitTest
@@ -18,9 +20,6 @@ from frisch.models.factors.noise_structure import NO_STRUCTURE, NoiseStructure
 from frisch.models.factors.score_tests import SuggestedPair
 from frisch.results.decomposition import FittedDecomposition
 from frisch.solvers.rotation import Rotated
-
-# Less unexplained variance than this, on the correlation scale, is the solver's tolerance.
-EXACT = 1e-6
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -32,10 +31,15 @@ class FactorSolution(FittedDecomposition):
     The rotated solution is `pattern`, standardised, with `factor_correlations`. `unexplained` and `lower_bound` are for
     the minimum-rank method, on the correlation scale, and `test` is for the others, where one holds. `objective` is
     what the method minimised. `gap` is the share of it that is not proved necessary, and NaN but for minimum rank.
+
+    The measures of fit and the notes are worked out when one is first read, unless the call had an `on_step`.
     """
 
-    unlisted: ClassVar[tuple[str, ...]] = (*FittedDecomposition.unlisted, "rotated", "noise_structure")
+    unlisted: ClassVar[tuple[str, ...]] = (*FittedDecomposition.unlisted, "rotated", "noise_structure", "assessor")
 
+    assessor: Assessor = field(repr=False)
+    notes: tuple[Note, ...] = field(init=False, default=assessed("notes"))
+    objective: float = field(init=False, default=assessed("objective"))
     method: Method
     rotated: Rotated = field(repr=False)
     factor_names: tuple[str, ...]
@@ -43,12 +47,12 @@ class FactorSolution(FittedDecomposition):
     lower_bound: float | None = None
     weyl_bound: float | None = None
     degrees_of_freedom: int
-    test: FitTest | None = None
-    rmsr: float
+    test: FitTest | None = field(init=False, default=assessed("test"))
+    rmsr: float = field(init=False, default=assessed("rmsr"))
     zero_noise: tuple[str, ...]
     intervals: FactorIntervals | None = None
     noise_structure: NoiseStructure = NO_STRUCTURE
-    suggested_pairs: tuple[SuggestedPair, ...] = ()
+    suggested_pairs: tuple[SuggestedPair, ...] = field(init=False, default=assessed("suggested_pairs"))
     groups: tuple[GroupFit, ...] = ()
 
     @property

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from frisch.analyses.fit_rank.solution import EXACT, FactorSolution
+from frisch.analyses.fit_rank.notes import EXACT
+from frisch.analyses.fit_rank.solution import FactorSolution
 from frisch.base.wording import count
 from frisch.bootstrap import resampling_words
 from frisch.models.factors.fit_indices import degrees_of_freedom, why_no_test

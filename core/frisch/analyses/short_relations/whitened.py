@@ -11,11 +11,10 @@ from frisch.base.steps import OnStep
 from frisch.data.dataset import Dataset
 from frisch.data.dependence import independent_rows
 from frisch.data.model import FactorModel
-from frisch.data.validity import correlation_or_root, correlation_times, eigenvalues
+from frisch.data.validity import correlation_times, noise_floor
 from frisch.models.factors.fitting import fit_ml
 from frisch.models.rank.estimate import estimate_rank
 from frisch.solvers.balances.imposed import fit_imposed
-from frisch.solvers.likelihood import adaptive_floor
 
 # An exact matrix is treated as a sample of so many rows, whose errors are those of the fit's own tolerance.
 EXACT_ROWS = 1e10
@@ -76,7 +75,7 @@ class Whitened:
         """The model fitted again, with a signal that obeys these columns of coefficients."""
         data = self.data
         rank = min(self.rank, data.n_variables - relations.shape[1])
-        floor = adaptive_floor(correlation_or_root(data), eigenvalues(data))
+        floor = noise_floor(data)
         fit = fit_imposed(data.correlation, rank, relations * data.deviations[:, None], self.noise, floor, on_step)
         used = fit.eigenvalues > 1 + 1e-6
         return Whitened(data, fit.noise, fit.eigenvalues[used], fit.vectors[:, used], self.n_rows, fit.converged)

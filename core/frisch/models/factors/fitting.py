@@ -5,22 +5,25 @@ from typing import Literal
 
 import numpy as np
 
-from frisch.base.arrays import Array, minus_diagonal
+from frisch.base.arrays import Array, ReadOnly, minus_diagonal
 from frisch.base.errors import InputError
 from frisch.base.limits import require_memory
 from frisch.base.notes import Remedy
 from frisch.base.steps import OnStep, ignore_step
 from frisch.base.wording import count
 from frisch.data.dataset import Dataset
-from frisch.data.validity import correlation_or_root, eigenvalues
+from frisch.data.products import CorrelationProducts
+from frisch.data.validity import correlation_or_root, is_wide, noise_floor
 from frisch.models.factors.fit_indices import discrepancy
 from frisch.models.factors.minimum_rank import UnexplainedBounds, UnexplainedFit, descend, least_unexplained
 from frisch.models.factors.noise_structure import NO_STRUCTURE, NoiseStructure
 from frisch.models.factors.structured_fit import structured_fit, structured_refit
 from frisch.results.live import finishing
 from frisch.solvers.least_squares import LeastSquaresFit, fit_least_squares
-from frisch.solvers.likelihood import LikelihoodFit, adaptive_floor, fit_factors
+from frisch.solvers.likelihood import MIN_NOISE, LikelihoodFit, first_guess, fit_factors
 from frisch.solvers.noise_pattern import Information
+from frisch.solvers.separated_factors import fit_separated, may_be_separated
+from frisch.solvers.whitened_pairs import MIN_KRYLOV_SIZE
 
 Method = Literal["min_rank", "ml", "uls"]
 _LEAST_SQUARES_MATRICES = 9
@@ -31,10 +34,10 @@ _RESAMPLE_TOLERANCE = 1e-5
 
 
 @dataclass(frozen=True, eq=False)
-class Fit:
+class Fit(ReadOnly):
     """An unrotated factor solution, on the correlation scale.
 
-    `discrepancy` is what the method minimises, and `at_zero` marks the Heywood cases.
+    `objective` is what the method's solver minimises, and `at_zero` marks the Heywood cases.
     `restart` is where the same method should start on similar data. With a `structure`, that is the whole noise
     covariance, which has `added_parameters` beyond the usual n.
     """
@@ -42,7 +45,7 @@ class Fit:
     method: Method
     noise: Array
     loadings: Array
-    discrepancy: float
+    objective: float
     at_zero: Array
     converged: bool
     restart: Array
@@ -58,6 +61,10 @@ class Fit:
     def shared(self) -> Array | None:
         """The covariances of the noise, with 0 on the diagonal, if any is shared."""
         return minus_diagonal(self.restart, self.noise) if self.structure.shared else None
+
+    def discrepancy(self, data: Dataset) -> float:
+        """The objective, measured from that of an exact fit."""
+        return discrepancy(data, self.objective) if self.method == "ml" else self.objective
 
     def information(self, data: Dataset) -> Information:
         noise = self.restart if self.structure else np.diag(self.noise)
@@ -83,8 +90,9 @@ def fit(
         )
     likely = fit_ml(data, rank, on_step=on_step)
     if method == "ml":
-        least = discrepancy(data, likely.objective)
-        return Fit(method, likely.noise, likely.loadings, least, likely.at_floor, likely.converged, likely.noise)
+        return Fit(
+            method, likely.noise, likely.loadings, likely.objective, likely.at_floor, likely.converged, likely.noise
+        )
     require_memory(data.n_variables, _MIN_RANK_MATRICES, data.correlation.itemsize)
     return _min_rank_fit(least_unexplained(data.correlation, rank, likely.noise, finishing(_min_rank_fit, on_step)))
 
@@ -100,7 +108,7 @@ def _structured(data: Dataset, rank: int, method: Method, structure: NoiseStruct
         method=method,
         noise=found.noise.diagonal().real.copy(),
         loadings=found.loadings,
-        discrepancy=discrepancy(data, found.objective),
+        objective=found.objective,
         at_zero=found.at_floor,
         converged=found.converged,
         restart=found.noise,
@@ -137,7 +145,7 @@ def fit_uls(
 ) -> LeastSquaresFit:
     """The least-squares fit to the correlations as they were estimated, before any repair."""
     require_memory(data.n_variables, _LEAST_SQUARES_MATRICES, 16 if data.is_complex else 8)
-    floor = adaptive_floor(correlation_or_root(data), eigenvalues(data))
+    floor = noise_floor(data)
     matrix = data.estimate.unrepaired
     return fit_least_squares(matrix, rank, start=start, least_noise=floor, tolerance=tolerance, on_step=on_step)
 
@@ -146,9 +154,20 @@ def fit_ml(
     data: Dataset, rank: int, start: Array | None = None, tolerance: float = 1e-8, on_step: OnStep = ignore_step
 ) -> LikelihoodFit:
     """The maximum-likelihood fit, with a floor on the noise that is lower for very precise data."""
+    if may_be_separated(data.n_variables, rank):
+        start = _first_noise(data, rank) if start is None else start
+        found = fit_separated(CorrelationProducts(data), rank, start, tolerance, on_step)
+        # The floor takes the whole spectrum to find, and is never above MIN_NOISE.
+        if found and (found.noise.min() > MIN_NOISE or found.noise.min() > noise_floor(data)):
+            return found
     matrix = correlation_or_root(data)
-    floor = adaptive_floor(matrix, eigenvalues(data))
-    return fit_factors(matrix, rank, start=start, least_noise=floor, tolerance=tolerance, on_step=on_step)
+    return fit_factors(matrix, rank, start=start, least_noise=noise_floor(data), tolerance=tolerance, on_step=on_step)
+
+
+def _first_noise(data: Dataset, rank: int) -> Array:
+    """Where `fit_factors` would start, without forming a matrix that is too large for it to invert."""
+    ones = np.ones(data.n_variables)
+    return ones if is_wide(data) or data.n_variables >= MIN_KRYLOV_SIZE else first_guess(data.correlation, rank, ones)
 
 
 def require_room(data: Dataset, rank: int) -> None:

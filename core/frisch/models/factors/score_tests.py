@@ -78,4 +78,4 @@ def disputed_variance(data: Dataset, fit: Fit, test: FitTest | None) -> tuple[st
 
 def _multiplier(data: Dataset, fit: Fit, test: FitTest) -> float:
     """From discrepancy to chi-square. Where the test of fit had to be scaled down, these are too."""
-    return min(bartlett_multiplier(data, fit.rank), test.chi_square / max(fit.discrepancy, 1e-300))
+    return min(bartlett_multiplier(data, fit.rank), test.chi_square / max(fit.discrepancy(data), 1e-300))

@@ -11,9 +11,9 @@ from frisch.base.notes import Remedy
 from frisch.base.steps import OnStep, ignore_step
 from frisch.base.wording import count, listing
 from frisch.data.dataset import Dataset
-from frisch.data.validity import correlation_or_root, eigenvalues, health
+from frisch.data.validity import correlation_or_root, health, noise_floor
 from frisch.models.factors.noise_structure import NoiseStructure
-from frisch.solvers.likelihood import adaptive_floor, fit_factors
+from frisch.solvers.likelihood import fit_factors
 from frisch.solvers.noise_pattern import Information
 from frisch.solvers.structured_noise import HIGH_BARRIER, LOW_BARRIER, StructuredFit, fit_structured
 
@@ -26,7 +26,9 @@ def structured_fit(data: Dataset, rank: int, structure: NoiseStructure, on_step:
     """The better of two local optima, on the correlation scale. It raises InputError for settings that cannot hold."""
     require_memory(data.n_variables + len(structure.pairs), _MATRICES, 32 if data.is_complex else 8)
     _require_room_for_known(data, structure)
-    ordinary = fit_factors(correlation_or_root(data), rank, least_noise=_floor(data), tolerance=1e-3, on_step=on_step)
+    ordinary = fit_factors(
+        correlation_or_root(data), rank, least_noise=noise_floor(data), tolerance=1e-3, on_step=on_step
+    )
     # The ordinary fit may have spent a factor on shared noise. In the second start the noise has most of that.
     starts = [(np.diag(ordinary.noise), LOW_BARRIER), (0.7 * data.correlation, HIGH_BARRIER)]
     fits = [structured_refit(data, rank, structure, start, on_step=on_step, barrier=size) for start, size in starts]
@@ -54,7 +56,7 @@ def structured_refit(
             rank,
             pattern,
             start,
-            least_noise=_floor(data),
+            least_noise=noise_floor(data),
             barrier=barrier,
             tolerance=tolerance,
             on_step=on_step,
@@ -68,10 +70,6 @@ def structured_refit(
             "factor, and none may be a combination of the others.",
             structure.freeing(silent).remedy("Estimate that noise instead"),
         ) from None
-
-
-def _floor(data: Dataset) -> float:
-    return adaptive_floor(correlation_or_root(data), eigenvalues(data))
 
 
 def _require_room_for_known(data: Dataset, structure: NoiseStructure) -> None:
