@@ -108,6 +108,11 @@ class ResultsView(QWidget):
         if self.veil.text:
             self.dim()
 
+    @property
+    def is_dimmed(self) -> bool:
+        """What is shown is out of date, and is veiled or about to be."""
+        return self._dim.isActive() or not self.veil.isHidden()
+
     def dim(self) -> None:
         if not self._dim.isActive():
             self._dim.start()

@@ -1,9 +1,14 @@
-"""Thousands of random actions on the window, with the memory in use: study_stress.py [SEED] [ACTIONS]."""
+"""Thousands of random actions on the window, with the memory in use: study_stress.py [SEED] [ACTIONS].
+
+It fails on a fault, a stale result, lost work, a goal never reached, or growth in memory over the second half.
+"""
 
 import faulthandler
+import gc
 import os
 import sys
 import tempfile
+from collections import Counter
 from pathlib import Path
 
 import psutil
@@ -15,19 +20,40 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 from support.monkey import Monkey
 
 ROUND = 500
+# The first half loads the libraries and fills their caches. The allocator keeps some of what is freed.
+MAX_GROWTH = {"MB": 1.1, "objects": 1.03, "widgets": 1.1}
 
-if __name__ == "__main__":
-    seed, actions = (int(word) for word in [*sys.argv[1:], *["0", "5000"][len(sys.argv) - 1 :]])
-    os.environ["FRISCH_HOME"] = folder = tempfile.mkdtemp()
-    faulthandler.enable()
-    set_up(QApplication([]))
-    monkey, raised = Monkey(seed, Path(folder)), []
-    sys.excepthook = lambda *error: (raised.append(error[1]), sys.__excepthook__(*error))
+
+def in_use(monkey):
+    assert monkey.rest() == 0, "Data that were closed are still held"
+    megabytes = round(psutil.Process().memory_info().rss / 1e6)
+    return {"MB": megabytes, "objects": len(gc.get_objects()), "widgets": len(QApplication.allWidgets())}
+
+
+def study(seed, actions, folder):
+    monkey = Monkey(seed, folder)
+    monkey.reach_the_rest()
+    assert not monkey.missing, monkey.missing
+    uses = []
     for done in range(ROUND, actions + 1, ROUND):
         faulthandler.dump_traceback_later(600, exit=True)
-        monkey.run(ROUND)
-        monkey.rest()
-        megabytes = psutil.Process().memory_info().rss / 1e6
-        print(f"{done} actions: {megabytes:.0f} MB, {len(QApplication.allWidgets())} widgets", flush=True)
+        monkey.run(ROUND, in_one_window=True)
+        uses.append(in_use(monkey))
+        print(f"{done} actions: {uses[-1]}", flush=True)
     monkey.driver.close()
-    sys.exit(len(raised) > 0)
+    totals = Counter()
+    for (kind, _), times in monkey.reached.items():
+        totals[kind] += times
+    print(f"{monkey.actions} actions in all, which reached {dict(totals)}")
+    middle = uses[(len(uses) - 1) // 2]
+    grown = [what for what, most in MAX_GROWTH.items() if uses[-1][what] > most * middle[what]]
+    assert not grown, f"Growth in {grown}"
+
+
+if __name__ == "__main__":
+    seed, actions = (int(word) for word in [*sys.argv[1:], *["0", "10000"][len(sys.argv) - 1 :]])
+    faulthandler.enable()
+    with tempfile.TemporaryDirectory() as home:
+        os.environ["FRISCH_HOME"] = home
+        set_up(QApplication([]))
+        study(seed, actions, Path(home))

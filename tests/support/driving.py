@@ -70,8 +70,8 @@ class Driver:
         """The dialog that is open, once there is one."""
         return wait_until(lambda: [d for d in self.window.findChildren(kind) if d.isVisible()], 30)[-1]
 
-    def answer_file_dialog(self, path):
-        line = self.dialog(QFileDialog).findChild(QLineEdit, "fileNameEdit")
+    def answer_file_dialog(self, path, dialog=None):
+        line = (dialog or self.dialog(QFileDialog)).findChild(QLineEdit, "fileNameEdit")
         line.setText(str(path))
         QTest.keyClick(line, Qt.Key.Key_Return)
 

@@ -1,22 +1,49 @@
+from dataclasses import replace
+
 import pytest
 
-from frisch.analyses.registry import ANALYSES
+from frisch.editing import edits
 from frisch_gui.widgets.theme import apply_theme
 from support.monkey import Monkey
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_random_use_brings_no_fault_and_no_stale_result(qtbot, tmp_path, seed):
-    monkey = Monkey(seed, tmp_path)
-    try:
-        monkey.run(200)
-        # Whatever state that left, every analysis must still give a current result on fresh data.
-        monkey.driver.load("swiss")
-        for analysis in ANALYSES:
-            monkey.window.workspace.show_analysis(analysis)
-            monkey.driver.settle()
-            monkey.check()
-    finally:
-        monkey.driver.close()
-        apply_theme("light")
-    assert monkey.analyses_seen == set(ANALYSES)
+@pytest.fixture
+def monkey(qtbot, tmp_path):
+    monkey = Monkey(0, tmp_path)
+    yield monkey
+    monkey.driver.close()
+    apply_theme("light")
+
+
+def test_random_use_of_every_page_step_and_remedy_brings_no_fault_stale_result_lost_work_or_leak(monkey):
+    monkey.reach_the_rest()
+    assert monkey.missing == []
+    monkey.run(200)
+    assert monkey.rest() == 0
+
+
+def untick_one(document):
+    document.edit("Untick", edits.tick(document.selection, document.selection.names[:1], False))
+
+
+def test_a_stale_result_is_noticed(monkey):
+    panel = monkey.driver.panel
+    old = panel.result
+    untick_one(monkey.document)
+    panel.result = old
+    with pytest.raises(AssertionError, match="is stale"):
+        monkey.check()
+
+
+def test_lost_work_is_noticed(monkey):
+    untick_one(monkey.document)
+    with pytest.raises(AssertionError, match="without asking"):
+        monkey.driver.load("wine")
+    monkey.document.undo_stack.setClean()
+    with pytest.raises(AssertionError, match="marked as saved"):
+        monkey.wait()
+
+
+def test_data_that_are_kept_are_noticed(monkey):
+    monkey.window.kept = replace(monkey.document.selection)
+    assert monkey.rest() == 1
