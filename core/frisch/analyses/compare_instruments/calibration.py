@@ -11,25 +11,30 @@ from frisch.models.factors.fitting import fit_ml
 from frisch.models.sampling_errors import Gradient, Sampling
 
 Statistic = Callable[[Array, Array], Array]
-"""Of a covariance and the means, in the data's units."""
+"""Of a covariance and the means, in the data's units. Given stacks of both, it returns a stack."""
 
 # 95% of normal differences lie within so many standard deviations.
 AGREEMENT = 1.96
 _STEP = 1e-6
+# The differences are taken in stacks that fit the processor's cache.
+_ENTRIES_AT_ONCE = 2**15
+_MIN_AT_ONCE = 16
 
 
 def deming(ratio: float) -> Statistic:
     """Rows of slopes, intercepts and noises, where the second's noise variance is `ratio` times the first's."""
 
     def statistic(covariance: Array, mean: Array) -> Array:
-        unit = covariance[0, 0]
-        cross, second = covariance[1] / unit
+        unit = covariance[..., 0, 0]
+        cross = covariance[..., 1, 0] / unit
+        second = covariance[..., 1, 1] / unit
         gap = second - ratio
         root = np.hypot(gap, 2 * np.sqrt(ratio) * cross)
         # The two forms are equal, and each keeps its digits where the other loses them.
-        slope = (gap + root) / (2 * cross) if gap > 0 else 2 * ratio * cross / (root - gap)
+        slope = np.where(gap > 0, gap + root, 2 * ratio * cross) / np.where(gap > 0, 2 * cross, root - gap)
         noise = unit * (2 * (second - cross**2) / (second + ratio + root))
-        return _calibration(np.array([1, slope]), mean, np.array([noise, ratio * noise]))
+        slopes = np.stack([np.ones_like(slope), slope], axis=-1)
+        return _calibration(slopes, mean, np.stack([noise, ratio * noise], axis=-1))
 
     return statistic
 
@@ -47,14 +52,15 @@ def ratio_for(data: Dataset, x: float, y: float) -> float | None:
 
 def fan(covariance: Array, mean: Array) -> Array:
     """The slope of the second on the first, and that of the first on the second."""
-    return np.asarray(covariance[0, 1] / covariance.diagonal())
+    return np.asarray(covariance[..., 0, 1:] / _variances(covariance))
 
 
 def differences(covariance: Array, mean: Array) -> Array:
     """The mean of each other instrument less the first, and the lower and upper limits of agreement."""
-    bias = mean[1:] - mean[0]
-    spread = np.sqrt((covariance.diagonal()[1:] + covariance[0, 0] - 2 * covariance[0, 1:]).clip(0))
-    return np.array([bias, bias - AGREEMENT * spread, bias + AGREEMENT * spread])
+    bias = mean[..., 1:] - mean[..., :1]
+    variances = _variances(covariance)
+    spread = np.sqrt((variances[..., 1:] + variances[..., :1] - 2 * covariance[..., 0, 1:]).clip(0))
+    return np.stack([bias, bias - AGREEMENT * spread, bias + AGREEMENT * spread], axis=-2)
 
 
 class OneFactor:
@@ -87,17 +93,20 @@ class OneFactor:
     def calibration(self, covariance: Array, mean: Array) -> Array:
         loadings, noise = self._near(covariance)
         scaled = loadings * self._data.deviations
-        return _calibration(scaled / scaled[0], mean, noise * self._data.variances)
+        return _calibration(scaled / scaled[..., :1], mean, noise * self._data.variances)
 
     def residuals(self, covariance: Array, mean: Array) -> Array:
         """The correlation that the fit leaves between each pair."""
         loadings = self._near(covariance)[0]
-        left = rescaled(covariance, 1 / self._data.deviations) - np.outer(loadings, loadings)
-        return np.asarray(left[np.triu_indices(len(left), 1)])
+        deviations = self._data.deviations
+        firsts, seconds = np.triu_indices(len(deviations), 1)
+        correlations = covariance[..., firsts, seconds] / deviations[firsts] / deviations[seconds]
+        return np.asarray(correlations - loadings[..., firsts] * loadings[..., seconds])
 
     def _near(self, covariance: Array) -> list[Array]:
-        change = rescaled(covariance, 1 / self._data.deviations) - self._data.correlation
-        return np.split(np.r_[self.loadings, self.noise] + np.tensordot(self._response, change), 2)
+        change = rescaled(covariance - self._data.covariance, 1 / self._data.deviations)
+        moves = np.tensordot(change, self._response, ([-2, -1], [1, 2]))
+        return np.split(np.r_[self.loadings, self.noise] + moves, 2, axis=-1)
 
 
 def errors_of(statistic: Statistic, data: Dataset, sampling: Sampling) -> Array:
@@ -111,24 +120,29 @@ def gradient_of(statistic: Statistic, data: Dataset) -> tuple[Gradient, Array]:
     n = data.n_variables
     unit = np.eye(n)
     firsts, seconds = np.triu_indices(n)
-
-    def slope(matrix: Array, mean: Array) -> Array:
-        matrix = rescaled(_STEP * matrix, data.deviations)
-        mean = _STEP * mean * data.deviations
-        ends = [statistic(data.covariance + sign * matrix, data.mean + sign * mean) for sign in (1, -1)]
-        return np.asarray((ends[0] - ends[1]).ravel() / (2 * _STEP))
-
-    entries = (np.outer(unit[i], unit[j]) for i, j in zip(firsts, seconds, strict=True))
-    mixing = [slope(np.maximum(entry, entry.T), np.zeros(n)) for entry in entries]
-    mixing += [slope(np.zeros((n, n)), mean) for mean in unit]
     left, right = (np.hstack([unit[:, positions], 0 * unit]) for positions in (firsts, seconds))
-    units = np.abs(mixing).max(axis=0).clip(np.finfo(float).tiny)
     means = np.hstack([np.zeros((n, len(firsts))), unit])
-    return Gradient(left, right, mean=means, mixing=np.array(mixing) / units), units
+
+    def slopes(terms: slice) -> Array:
+        entries = (left.T[terms] * data.deviations)[:, :, None] * (_STEP * right.T[terms] * data.deviations)[:, None, :]
+        matrices = np.maximum(entries, entries.swapaxes(1, 2))
+        shifts = _STEP * means.T[terms] * data.deviations
+        above = statistic(data.covariance + matrices, data.mean + shifts)
+        below = statistic(data.covariance - matrices, data.mean - shifts)
+        return np.asarray((above - below).reshape(len(shifts), -1) / (2 * _STEP))
+
+    at_once = max(_ENTRIES_AT_ONCE // n**2, _MIN_AT_ONCE)
+    mixing = np.vstack([slopes(slice(start, start + at_once)) for start in range(0, means.shape[1], at_once)])
+    units = np.abs(mixing).max(axis=0).clip(np.finfo(float).tiny)
+    return Gradient(left, right, mean=means, mixing=mixing / units), units
+
+
+def _variances(covariance: Array) -> Array:
+    return covariance.diagonal(axis1=-2, axis2=-1)
 
 
 def _calibration(slopes: Array, mean: Array, noise: Array) -> Array:
-    return np.array([slopes, mean - slopes * mean[0], noise])
+    return np.stack([slopes, mean - slopes * mean[..., :1], noise], axis=-2)
 
 
 def _triple(correlation: Array) -> Array | None:
