@@ -1,6 +1,8 @@
 """Horn's parallel analysis: keep the eigenvalues that exceed those of uncorrelated normal data of the same size."""
 
+from collections import deque
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -36,25 +38,48 @@ def parallel_analysis(data: Dataset, n_samples: float, seed: int, on_step: OnSte
     return data.cached(("Horn", freedom, seed), lambda: _analysis(data, freedom, seed, on_step))
 
 
+class _Draws(NamedTuple):
+    """What decides the eigenvalues of chance. No value in the data does, so they outlast an edit."""
+
+    n: int
+    freedom: int
+    is_complex: bool
+    has_common: bool
+    seed: int
+
+    @property
+    def count(self) -> int:
+        return int(np.clip(_BUDGET / (self.n * min(self.n, self.freedom) ** 2), _MIN_DRAWS, MAX_DRAWS))
+
+
+_latest: deque[tuple[_Draws, tuple[Array, Array | None]]] = deque(maxlen=8)
+
+
 def _analysis(data: Dataset, freedom: int, seed: int, on_step: OnStep) -> Horn:
     n = data.n_variables
-    values = eigenvalues(data)
-    size = min(n, freedom)
-    draws = int(np.clip(_BUDGET / (n * size * size), _MIN_DRAWS, MAX_DRAWS))
     has_common = n <= min(freedom, _MAX_COMMON_VARIABLES) and not health(data).n_relations
-    random = np.random.default_rng(seed)
+    draws = _Draws(n, freedom, data.is_complex, has_common, seed)
+    if (percentiles := dict(_latest.copy()).get(draws)) is None:
+        percentiles = _percentiles(draws, on_step)
+        _latest.append((draws, percentiles))
+    chance, reduced = percentiles
+    common = None if reduced is None else _leading(_reduced_eigenvalues(data.correlation), reduced)
+    return Horn(_leading(eigenvalues(data)[: len(chance)], chance), common, chance, draws.count)
+
+
+def _percentiles(draws: _Draws, on_step: OnStep) -> tuple[Array, Array | None]:
+    """The 95th of each eigenvalue of pure noise, as it is and with squared multiple correlations on the diagonal."""
+    random = np.random.default_rng(draws.seed)
     whole = []
     reduced = []
-    for draw in range(draws):
-        on_step(Step(stage="Horn's parallel analysis", fraction=draw / draws))
-        root = _random_root(n, freedom, data.is_complex, random)
-        products = root @ root.conj().T if size == n else root.conj().T @ root
+    for draw in range(draws.count):
+        on_step(Step(stage="Horn's parallel analysis", fraction=draw / draws.count))
+        root = _random_root(draws.n, draws.freedom, draws.is_complex, random)
+        products = root @ root.conj().T if draws.n <= draws.freedom else root.conj().T @ root
         whole.append(np.linalg.eigvalsh(products)[::-1])
-        if has_common:
+        if draws.has_common:
             reduced.append(_reduced_eigenvalues(products))
-    chance = frozen(np.quantile(whole, 0.95, axis=0))
-    common = _leading(_reduced_eigenvalues(data.correlation), np.quantile(reduced, 0.95, axis=0)) if reduced else None
-    return Horn(_leading(values[:size], chance), common, chance, draws)
+    return frozen(np.quantile(whole, 0.95, axis=0)), np.quantile(reduced, 0.95, axis=0) if reduced else None
 
 
 def _random_root(n: int, freedom: int, is_complex: bool, random: np.random.Generator) -> Array:

@@ -6,6 +6,7 @@ cancel their shared terms, and the shortest independent ones are kept, the tight
 """
 
 from collections.abc import Iterable
+from functools import cache, partial
 
 import numpy as np
 
@@ -75,6 +76,7 @@ class _Pool:
         self.looseness: dict[Support, float] = {}
         self.work = 0
         self._minimal: dict[Support, tuple[Support, Array]] = {}
+        self._relation = cache(partial(least_leaking, signal))
         self._subtracted: set[tuple[Support, Support]] = set()
 
     def add_basis(self, preference: Array) -> None:
@@ -127,7 +129,7 @@ class _Pool:
             for candidate in candidates:
                 if len(chosen) == wanted:
                     break
-                if self._new_part(least_leaking(self.signal, candidate), taken, null_share) is None:
+                if self._new_part(self._relation(candidate), taken, null_share) is None:
                     continue
                 support, relation = self._pruned(candidate)
                 if (new := self._new_part(relation, taken, null_share)) is not None:
@@ -175,7 +177,7 @@ class _Pool:
                     break
                 support = tuple(subsets[leaks.argmin()].tolist())
                 self._add(np.array([support]))
-            self._minimal[candidate] = self._minimal[support] = support, least_leaking(self.signal, support)
+            self._minimal[candidate] = self._minimal[support] = support, self._relation(support)
         return self._minimal[candidate]
 
     def _weakest(self, support: Support) -> Iterable[int]:
