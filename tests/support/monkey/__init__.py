@@ -78,7 +78,8 @@ class Monkey(User):
         errands = {
             self.turn_page: 10, self.undo_or_redo: 6, self.run_or_stop: 2, self.load: 4, self.save: 2, self.wait: 16,
             self.change_the_view: 2, self.prepare: 4, self.edit_table: 2, self.edit_matrix: 0.5, self.change_group: 2,
-            self.take_a_remedy: 4, self.check_new_rows: 1, self.use_a_menu: 1.5, self.reopen: 0 if in_one_window else 0.3, self.edit_and_go_back: 1,
+            self.take_a_remedy: 4, self.check_new_rows: 1, self.use_a_menu: 1.5, self.edit_and_go_back: 1,
+            self.reopen: 0 if in_one_window else 0.3,
         }  # fmt: skip
         weights = by_hand | errands
         for action in self.random.choices(list(weights), list(weights.values()), k=actions):

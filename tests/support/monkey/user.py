@@ -9,6 +9,7 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import (
     QLineEdit,
     QMenu,
+    QPushButton,
 )
 
 import frisch
@@ -123,11 +124,12 @@ class User:
 
     def edit_table(self):
         page = self.turn_to("data")
+        for _ in range(self.random.randrange(2, 4)):
+            for button in self.hands.usable(page.table_tab, QPushButton):
+                button.click()
+        self.settle()
         self.hands.type_in_a_cell(page)
         self.settle()
-        for _ in range(3):
-            self.hands.press_a_button(page.table_tab)
-            self.settle()
         self.hands.press_in_list(page.variables.view, self.random.choice([Key.Key_F2, Key.Key_Space]))
         self.hands.press_a_button(page.preparation)
 

@@ -48,7 +48,7 @@ class _Draws(NamedTuple):
     seed: int
 
     @property
-    def count(self) -> int:
+    def n_draws(self) -> int:
         return int(np.clip(_BUDGET / (self.n * min(self.n, self.freedom) ** 2), _MIN_DRAWS, MAX_DRAWS))
 
 
@@ -64,7 +64,7 @@ def _analysis(data: Dataset, freedom: int, seed: int, on_step: OnStep) -> Horn:
         _latest.append((draws, percentiles))
     chance, reduced = percentiles
     common = None if reduced is None else _leading(_reduced_eigenvalues(data.correlation), reduced)
-    return Horn(_leading(eigenvalues(data)[: len(chance)], chance), common, chance, draws.count)
+    return Horn(_leading(eigenvalues(data)[: len(chance)], chance), common, chance, draws.n_draws)
 
 
 def _percentiles(draws: _Draws, on_step: OnStep) -> tuple[Array, Array | None]:
@@ -72,8 +72,8 @@ def _percentiles(draws: _Draws, on_step: OnStep) -> tuple[Array, Array | None]:
     random = np.random.default_rng(draws.seed)
     whole = []
     reduced = []
-    for draw in range(draws.count):
-        on_step(Step(stage="Horn's parallel analysis", fraction=draw / draws.count))
+    for draw in range(draws.n_draws):
+        on_step(Step(stage="Horn's parallel analysis", fraction=draw / draws.n_draws))
         root = _random_root(draws.n, draws.freedom, draws.is_complex, random)
         products = root @ root.conj().T if draws.n <= draws.freedom else root.conj().T @ root
         whole.append(np.linalg.eigvalsh(products)[::-1])
