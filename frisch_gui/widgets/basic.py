@@ -187,8 +187,11 @@ class ElidedLabel(QLabel):
 
 def show_fraction(bar: QProgressBar, fraction: float | None) -> None:
     """Fill this share of the bar. With None it shows only that work goes on."""
+    # Left to itself, the bar repaints at once, and with it all in the window that is waiting to be painted.
+    bar.setUpdatesEnabled(False)
     bar.setRange(0, 0 if fraction is None else 1000)
     bar.setValue(round(1000 * (fraction or 0)))
+    bar.setUpdatesEnabled(True)
 
 
 class StageProgress(QWidget):

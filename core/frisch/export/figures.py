@@ -15,6 +15,7 @@ from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
+from matplotlib.text import Annotation
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
 from frisch.base.atomic import replacing
@@ -38,10 +39,12 @@ from frisch.results.charts import (
 )
 from frisch.results.date_ticks import date_ticks
 from frisch.results.geometry import Range, half_width, is_horizontal, ranges, spans, value_at, vectors
+from frisch.results.label_places import has_movable_texts, label_centres
 from frisch.results.palette import LIGHT, ink_on
 from frisch.results.tables import cell_text
 
 MAX_NAMES = 40
+_MOVABLE = "movable text"
 _MARKERS = {"circle": "o", "square": "s", "diamond": "D", "triangle": "^", "cross": "x"}
 _STYLE: Any = {
     "font.size": 8.5,
@@ -121,7 +124,22 @@ def _figure(chart: Chart) -> Figure:
     if legend:
         across = max(1, int(width * 14 / (max(map(len, legend)) + 6)))
         figure.legend(legend.values(), legend.keys(), loc="outside lower center", ncols=across, frameon=False)
+    _part_texts(figure, axes)
     return figure
+
+
+def _part_texts(figure: Figure, axes: Axes) -> None:
+    """Move the texts beside markers out of each other's way."""
+    texts = [text for text in axes.texts if isinstance(text, Annotation) and text.get_gid() == _MOVABLE]
+    texts = [text for text in texts if np.isfinite(text.xy).all()]
+    if not texts:
+        return
+    figure.draw_without_rendering()
+    markers = axes.transData.transform([text.xy for text in texts])
+    sizes = np.array([text.get_window_extent().size for text in texts])
+    offsets = (label_centres(markers, sizes, axes.bbox.get_points()) - markers) * 72 / figure.dpi
+    for text, offset in zip(texts, offsets, strict=True):
+        text.set(gid=None, position=tuple(offset), ha="center", va="center")
 
 
 def _set_axis(axes: Axes, which: str, axis: Axis, view: Range, inches: float) -> None:
@@ -162,7 +180,11 @@ def _draw(axes: Axes, layer: Any) -> Any:
         return axes.plot(x, y, "--" if layer.dashed else "-", color=color, lw=1.2, marker=marker, ms=3)[0]
     if isinstance(layer, Points):
         x, y = vectors(layer.x, layer.y)
-        beside = {"xytext": (3, 3), "textcoords": "offset points"}
+        beside = {
+            "xytext": (3, 3),
+            "textcoords": "offset points",
+            "gid": _MOVABLE if has_movable_texts(layer) else None,
+        }
         placing: Any = beside if layer.size else {"ha": "center", "va": "center", "fontsize": 7}
         for text, *point in zip(layer.texts or (), x, y, strict=False):
             axes.annotate(_label(text, 60), (point[0], point[1]), color=color, **placing)

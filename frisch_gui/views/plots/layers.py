@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator
 from functools import cache
-from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -29,7 +28,7 @@ def items(layer: Layer, chart: Chart, view: tuple[Range, Range], palette: Palett
     elif isinstance(layer, Line):
         yield from _line_items(layer, chart, color)
     elif isinstance(layer, Points):
-        yield from _point_items(layer, chart, color, font)
+        yield from _point_items(layer, chart, color)
     elif isinstance(layer, Bars | Intervals | Band):
         yield from _span_items(layer, chart, view, color)
     elif isinstance(layer, Rule):
@@ -46,23 +45,23 @@ def _places(layer: Line | Points, chart: Chart) -> tuple[Array, Array, Array]:
 
 def _line_items(line: Line, chart: Chart, color: QColor) -> Iterator[Any]:
     x, y, shown = _places(line, chart)
-    # Qt strokes a wide, long, jagged path hundreds of times more slowly than a thin one.
-    pen = _pen(color, 1.8 if len(x) <= 250 else 1, line.dashed)
-    yield _path_item(pg.arrayToQPath(x, y, connect="finite"), pen)
+    # Qt strokes a wide, jagged path hundreds of times more slowly than a thin one, or than its segments one by one.
+    is_wide = len(x) <= 250
+    pen = _pen(color, 1.8 if is_wide else 1, line.dashed)
+    path = pg.arrayToQPath(x, y, connect="finite")
+    if is_wide and not line.dashed:
+        yield _Segments(path, pen, np.column_stack([x[:-1], y[:-1], x[1:], y[1:]])[shown[:-1] & shown[1:]])
+    else:
+        yield _path_item(path, pen)
     if line.markers and len(x) <= MAX_MARKERS:
         yield _markers(x[shown], y[shown], "o", 5.5 if len(x) < 50 else 4, color)
 
 
-def _point_items(points: Points, chart: Chart, color: QColor, font: QFont) -> Iterator[Any]:
+def _point_items(points: Points, chart: Chart, color: QColor) -> Iterator[Any]:
     x, y, shown = _places(points, chart)
     size = points.size if len(x) <= MAX_MARKERS else min(points.size, 3.5)
     if size:
         yield _markers(x[shown], y[shown], SYMBOLS[points.shape], size, color)
-    for text, *place in compress(zip(points.texts or (), x, y, strict=False), shown):
-        label = pg.TextItem(text, color, anchor=(0, 1) if size else (0.5, 0.5))
-        label.setFont(font)
-        label.setPos(*place)
-        yield label
 
 
 def _rule_items(rule: Rule, chart: Chart, view: tuple[Range, Range], color: QColor) -> Iterator[Any]:
@@ -131,6 +130,21 @@ class _AntialiasedPath(QGraphicsPathItem):
     def paint(self, painter: QPainter, *arguments: Any) -> None:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, self.path().elementCount() <= 2000)
         super().paint(painter, *arguments)
+
+
+class _Segments(QGraphicsPathItem):
+    """A path that is drawn as the segments between these `ends`."""
+
+    def __init__(self, path: QPainterPath, pen: QPen, ends: Array) -> None:
+        super().__init__(path)
+        self._lines = [QLineF(*each) for each in ends.tolist()]
+        pen.setCapStyle(Qt.PenCapStyle.SquareCap)
+        self.setPen(pen)
+
+    def paint(self, painter: QPainter, *_: Any) -> None:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(self.pen())
+        painter.drawLines(self._lines)
 
 
 def _path_item(path: QPainterPath, pen: QPen) -> QGraphicsPathItem:

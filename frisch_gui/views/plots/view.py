@@ -7,9 +7,10 @@ from PySide6.QtCore import QEvent, QPoint, Qt, Signal
 from PySide6.QtGui import QContextMenuEvent, QGuiApplication, QHelpEvent, QPalette, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QDialog, QFrame, QMenu, QSizePolicy, QToolTip, QWidget
 
-from frisch.results.charts import Chart, Rule
+from frisch.results.charts import Chart, Points, Rule
 from frisch.results.geometry import nearest_text, placed, ranges, value_at
 from frisch_gui.views.plots.axes import ChartAxis
+from frisch_gui.views.plots.labels import Labels
 from frisch_gui.views.plots.layers import items
 from frisch_gui.views.plots.legend import Legend
 from frisch_gui.widgets.basic import ElidedLabel, column, flat_button, plain_label, row, scaled_font, tooltip
@@ -160,6 +161,8 @@ class ChartView(QWidget):
         palette = chart_palette(self)
         self.reset_zoom()
         self._items = [item for layer in chart.layers for item in items(layer, chart, view, palette, self._font)]
+        if any(isinstance(layer, Points) and layer.texts for layer in chart.layers):
+            self._items.append(Labels(chart, palette, self._font))
         for item in self._items:
             self.box.addItem(item, ignoreBounds=True)
 

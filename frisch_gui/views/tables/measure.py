@@ -84,12 +84,15 @@ class TableMeasure:
         return min(self._metrics.horizontalAdvance(label) + 2, MAX_LABEL_WIDTH)
 
     def _wrap_labels(self) -> None:
+        excess = self.width - self.room
         for lines in (2, 3):
             for column, each in zip(self.table.columns[:COLUMNS_MEASURED], self.columns, strict=False):
-                if len(column.label) > SHORT_TEXT or self.width > self.room:
+                if each.label > each.before + each.after and (len(column.label) > SHORT_TEXT or excess > 0):
+                    excess -= each.width
                     word = max(map(self._label_width, column.label.split()), default=0)
                     each.label = min(each.label, max(word, int(1.25 * self._label_width(column.label) / lines)))
-            if self.width <= self.room:
+                    excess += each.width
+            if excess <= 0:
                 return
 
     def _wrap_texts(self) -> list[int]:
