@@ -73,6 +73,16 @@ def coloured_noise(random, on, exact_input=False):
     return system, rows
 
 
+def smoothed_input_noise(random):
+    """A moving average of 2 to 6 samples, which no autoregression of low order is."""
+    system = random_system(random)
+    rows, clean = system.record(1000, random)
+    width = random.integers(2, 7)
+    noise = np.convolve(random.normal(size=999 + width), np.ones(width), "valid")
+    rows[:, 0] = clean[:, 0] + noise * np.sqrt(system.noise[0] / width)
+    return system, rows
+
+
 def white_input(random):
     system = replace(random_system(random), source_zeros=np.ones((1, 1)), source_poles=np.ones((1, 1)))
     return system.with_noise_levels(random.uniform(0, 20, 2))
@@ -83,10 +93,12 @@ def white_noisy_input(random):
     return system, system.record(1000, random)[0]
 
 
-def load_disturbance(random, system):
+def load_disturbance(random, system, is_coloured=False):
     """What would be the input's noise enters the system instead, and the input is exact."""
     inputs = system.clean_inputs(1000 + WARM_UP, random)
     load, noise = np.sqrt(system.noise)[:, None] * random.normal(size=(2, 1000 + WARM_UP))
+    if is_coloured:
+        load = coloured(random, 1000 + WARM_UP, system.noise[0])
     return system, np.column_stack([inputs[0], system.output(inputs + load) + noise])[WARM_UP:]
 
 
@@ -121,12 +133,17 @@ BROKEN = {
     "Feedback, exact input": (lambda random: feedback(random, False), 50),
     "Feedback, noisy input": (lambda random: feedback(random, True), 50),
     "Coloured input noise": (lambda random: coloured_noise(random, 0), 50),
+    "Smoothed input noise": (smoothed_input_noise, 50),
+    "Exact input, coloured load disturbance": (
+        lambda random: load_disturbance(random, random_system(random), True),
+        50,
+    ),
 }
 
 
 def compare(cases, share, seed):
     """Much worse is an error above twice that of output error, which is given the true structure, plus 2 points."""
-    print("| Case | Runs | Default | Output error | Much worse | Delay right | Band covers | Findings |")
+    print("| Case | Runs | Default | Output error | Much worse | Delay right | Band covers | Its width | Findings |")
     for case, (name, (draw, runs)) in enumerate(cases.items()):
         scores = []
         findings = Counter()
@@ -136,12 +153,14 @@ def compare(cases, share, seed):
             _, low, high = result.gain(FREQUENCIES)
             covers = np.mean((low <= np.abs(system.response)) & (np.abs(system.response) <= high))
             right = np.mean(np.equal(result.delays, system.delays))
-            scores.append((system.error(result), system.error(with_true_structure(system, rows, False)), right, covers))
+            width = np.median(high - low) / np.sqrt(np.mean(np.abs(system.response) ** 2))
+            ordinary = system.error(with_true_structure(system, rows, False))
+            scores.append((system.error(result), ordinary, right, covers, width))
             findings[result.finding] += 1
-        ours, ordinary, right, covers = np.array(scores).T
+        ours, ordinary, right, covers, width = np.array(scores).T
         worse = np.count_nonzero(ours > 2 * ordinary + 0.02)
         cells = [name, len(ours), spread(ours), spread(ordinary), worse, f"{right.mean():.1%}", f"{covers.mean():.1%}"]
-        print("|", " | ".join(map(str, [*cells, dict(findings)])), "|", flush=True)
+        print("|", " | ".join(map(str, [*cells, f"{np.median(width):.2f}", dict(findings)])), "|", flush=True)
 
 
 def real(share, seed):

@@ -257,3 +257,29 @@ def test_the_search_is_shown_as_it_goes_and_can_be_stopped_at_any_stage():
 
         with pytest.raises(frisch.Cancelled):
             frisch.dynamics(standard().data, on_step=stop)
+
+
+def test_coloured_noise_in_the_input_is_identified_and_removed():
+    random = np.random.default_rng(2)
+    rows, clean = STANDARD.record(2000, random)
+    noise = signal.lfilter([0.36 * clean[:, 0].std()], [1, -0.8], random.normal(size=2000))
+    rows[:, 0] = clean[:, 0] + noise
+    result = frisch.dynamics(as_data(rows))
+    assert result.finding == "identified"
+    assert result.input_noise[0] == pytest.approx(noise.var(), rel=0.25)
+    np.testing.assert_allclose(result.input_noise_denominators, [[1, -0.8, 0]], atol=0.15)
+    assert STANDARD.error(result) < STANDARD.error(frisch.dynamics(as_data(rows), noisy_input=True)) / 2
+    assert np.var(result.estimate[:, 0] - clean[:, 0]) < noise.var() / 4
+    _, low, high = result.gain(FREQUENCIES)
+    assert np.mean((low <= np.abs(STANDARD.response)) & (np.abs(STANDARD.response) <= high)) > 0.9
+    assert result.charts() and result.tables()
+
+
+def test_noise_that_barely_beats_a_disturbance_is_only_probable():
+    results = [frisch.dynamics(as_data(STANDARD.record(400, np.random.default_rng(seed))[0])) for seed in range(8)]
+    assert {"identified", "probable"} <= {result.finding for result in results}
+    for result in results:
+        if result.finding == "probable":
+            assert 0 < result.evidence.over_disturbance < result.evidence.needed
+            assert result.input_noise[0] > 0
+            assert "input_noise_probable" in codes(result)

@@ -15,17 +15,20 @@ from frisch.solvers.dynamic.structure import Structure
 from support.systems import STANDARD, random_system
 
 
-@pytest.mark.parametrize(("noisy", "load", "free_whitener"), [(0, 0, 0), (0, 1, 0), (1, 0, 0), (1, 1, 1)])
-def test_the_gradient_is_that_of_the_likelihood(noisy, load, free_whitener):
+@pytest.mark.parametrize(
+    ("noisy", "load", "free_whitener", "colour"), [(0, 0, 0, 0), (0, 1, 0, 0), (1, 0, 0, 0), (1, 1, 1, 0), (1, 0, 1, 2)]
+)
+def test_the_gradient_is_that_of_the_likelihood(noisy, load, free_whitener, colour):
     random = np.random.default_rng(0)
     experiment = Experiment.of(random_system(random, 2).record(300, random)[0].T)
     record = Record.of(experiment.inputs, experiment.output, 6)
-    structure = Structure(2, (1, 0), (2, 3), 2)
+    structure = Structure(2, (1, 0), (2, 3), 2, colour)
     assumption = Assumption(np.zeros(2), noisy * record.noise_limit, bool(load))
     likelihood = Likelihood(record, structure, assumption, bool(free_whitener))
     start = instrumental_start(likelihood, assumption.between(0.4), 2)
     start[structure.layout.variance.stop :] += 0.1 * random.random(len(start) - structure.layout.variance.stop)
     start[structure.layout.load] = 0.1 * load
+    start[structure.layout.input_colour] = random.uniform(-0.4, 0.4, 2 * colour)
     if free_whitener:
         start = np.append(start, record.whitener[likelihood.whitener_entries])
     free = likelihood.low < likelihood.high

@@ -161,14 +161,16 @@ def dynamics(
     clean = measured - expected_noise(fit) * experiment.scales[:, None]
     at = fit.structure.layout
     variances = experiment.scales**2
+    noise_units = fit.input_shapes.mean(axis=1) * variances[:-1]
     result = Dynamics(
         data=data,
         converged=fit.converged,
         finding=found.finding,
         evidence=found.evidence,
         noise_free=is_noise_free(fit),
-        input_noise=fit.input_noise * variances[:-1],
-        input_noise_error=np.sqrt(np.abs(fit.covariance.diagonal()[at.input_noise])) * variances[:-1],
+        input_noise=fit.input_noise * noise_units,
+        input_noise_error=np.sqrt(np.abs(fit.covariance.diagonal()[at.input_noise])) * noise_units,
+        input_noise_denominators=np.insert(fit.parameters[at.input_colour].reshape(len(noise_units), -1), 0, 1, axis=1),
         output_noise=float(fit.point.Phi.mean() * variances[-1]),
         noise_numerator=np.append(1, fit.parameters[at.c]),
         noise_denominator=np.append(1, fit.parameters[at.f]),

@@ -29,9 +29,10 @@ _STILL = 1e-4
 class FittedSystem(Result):
     """A(z) y = Σ B_j(z) u_j between the clean series, each less its mean, where z delays by one sample.
 
-    `finding` is what the data say of noise in the inputs: "identified", "not detected", "ambiguous", "feedback" or
-    "poor fit"; or "assumed" if the user said. Noises are variances in the data's units. The output's is white noise
-    filtered by `noise_numerator` over `noise_denominator`. `estimate` is `data.observations` less the noise.
+    `finding` is what the data say of noise in the inputs: "identified", "probable", "not detected", "ambiguous",
+    "feedback" or "poor fit"; or "assumed" if the user said. Noises are variances in the data's units. The output's is
+    white noise filtered by `noise_numerator` over `noise_denominator`, and each input's by 1 over its row of
+    `input_noise_denominators`. `estimate` is `data.observations` less the noise.
     """
 
     unlisted: ClassVar[tuple[str, ...]] = ("system", "rival", "frisch_locus", "measured", "clean", "simulated")
@@ -41,6 +42,7 @@ class FittedSystem(Result):
     noise_free: bool
     input_noise: Array
     input_noise_error: Array
+    input_noise_denominators: Array
     output_noise: float
     noise_numerator: Array
     noise_denominator: Array

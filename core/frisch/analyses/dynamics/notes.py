@@ -27,6 +27,13 @@ def notes_on(result: Dynamics) -> Iterator[Note]:
             "and the wrong one if a disturbance enters with the input."
         )
         yield Note(text, _ASSERT, code="input_noise_ambiguous")
+    elif result.finding == "probable":
+        text = (
+            "This model is right if the input is measured with noise, and wrong if the input is exact and a "
+            "disturbance enters with it. The bands allow for both."
+        )
+        exact = Remedy("The input is exact", "set_options", {"noisy_input": False})
+        yield Note(text, exact, code="input_noise_probable")
     elif result.finding == "feedback":
         text = "The input follows the output's disturbances, as under a controller. Any noise in it biases this model."
         yield Note(text, _ASSERT, code="feedback")

@@ -49,8 +49,11 @@ class Dynamics(FittedSystem):
             return _FINDINGS[self.finding].format(input=name)
         shares = listing((f"{share:.0%}" if share >= 0.01 else f"{share:.2%}" for share in self.noise_shares[:-1]), 8)
         size = f"{shares} of {'its variance' if len(self.inputs) == 1 else 'their variances'}"
+        noise = "coloured noise" if self.system.structure.colour_order else "noise"
         if self.finding == "identified":
-            return f"The noise in {name} was identified: it is {size}."
+            return f"The {noise} in {name} was identified: it is {size}."
+        if self.finding == "probable":
+            return f"There is probably {noise} in {name}, {size}, but a disturbance fits nearly as well."
         if self._is_ordinary:
             return f"You said that there is no noise in {name}, so this is the ordinary model."
         return f"Going by what you said of it, the noise in {name} is {size}."
@@ -66,13 +69,14 @@ class Dynamics(FittedSystem):
         if self._is_ordinary:
             inputs = "The inputs were taken as exact."
         else:
-            inputs = "Each input was taken to hold white noise, and their spectrum was that of a vector autoregression."
+            colour = f"AR({structure.colour_order})" if structure.colour_order else "white"
+            inputs = f"Each input was taken to hold {colour} noise, and their spectrum was a vector autoregression's."
         if self.finding == "assumed":
             choice = "What is known of the inputs' noise was given beforehand."
         else:
             choice = (
-                "Noise in the inputs was tested against an exact input, a load disturbance and feedback, "
-                f"with the finding '{self.finding}'."
+                "White and coloured noise in the inputs were tested against an exact input, a load disturbance and "
+                f"feedback, with the finding '{self.finding}'."
             )
         return (
             f"A linear model in which {self.system.summary()}, with {noise} output noise, was fitted to "

@@ -87,5 +87,7 @@ def _checks(result: FittedSystem) -> Table:
         facts += [("Evidence for input noise", evidence.gain), ("Evidence for feedback", evidence.feedback_gain)]
         if evidence.over_disturbance is not None:
             facts.append(("Evidence for input noise rather than a disturbance", evidence.over_disturbance))
+        if evidence.for_colour is not None:
+            facts.append(("Evidence that any input noise is coloured", evidence.for_colour))
         caption = f"Evidence is a gain in BIC. That for input noise counts from {evidence.needed:.3g}."
     return Table.of_facts("Checks", facts, ".4g", caption)

@@ -11,11 +11,15 @@ from frisch.solvers.dynamic.likelihood import Assumption, Likelihood
 from frisch.solvers.dynamic.polynomials import monic, squared, stabilized
 from frisch.solvers.dynamic.record import Record
 from frisch.solvers.dynamic.scoring import Check, Fit
-from frisch.solvers.dynamic.search import race
+from frisch.solvers.dynamic.search import Search, race
 from frisch.solvers.dynamic.starts import best_point, carried_start, instrumental_start
+from frisch.solvers.dynamic.structure import Space, Structure
 
 CHECKED_LAGS = 12
 _FEEDBACK_LAGS = 8
+_COLOUR_ORDER = 2
+# The first coefficient of H: white, slow and fast noise.
+_COLOUR_STARTS = (0.0, -0.7, 0.7)
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,17 +87,17 @@ def inputs_are_white(record: Record) -> bool:
     return int(costs.argmin()) == 0
 
 
-def gain_over_disturbance(noisy: Fit, exact: Fit, check: Check) -> float:
-    """The BIC advantage of noise in the inputs over a load disturbance, which has as many parameters.
+def fit_disturbance(noisy: Fit, exact: Fit, space: Space, check: Check) -> Fit:
+    """The best fit of exact inputs with a load disturbance, which has as many parameters as white noise in them.
 
-    The disturbance is tried with the poles and lags of both fits.
+    Its structure is searched for, as theirs were, from the poles and lags of both fits.
     """
     record = noisy.record
+    assumption = Assumption.exact(record, load=True)
+    own = replace(noisy.structure, colour_order=0)
     rivals = []
-    for structure in dict.fromkeys(
-        [noisy.structure, replace(exact.structure, noise_order=noisy.structure.noise_order)]
-    ):
-        likelihood = Likelihood(record, structure, Assumption.exact(record, load=True))
+    for structure in dict.fromkeys([own, replace(exact.structure, noise_order=own.noise_order)]):
+        likelihood = Likelihood(record, structure, assumption)
         at = structure.layout
         without = instrumental_start(likelihood, np.zeros(record.n_inputs), rounds=4)
         shared = without.copy()
@@ -101,5 +105,22 @@ def gain_over_disturbance(noisy: Fit, exact: Fit, check: Check) -> float:
         shared[at.variance] /= 2
         swapped = carried_start(likelihood, noisy)
         swapped[at.load] = noisy.input_noise
-        rivals.append(race((best_point(likelihood, start) for start in (shared, without, swapped)), check).bic)
-    return min(rivals) - noisy.bic
+        rivals.append(race((best_point(likelihood, start) for start in (shared, without, swapped)), check))
+    return Search(space, assumption, check).run(record, [], min(rivals, key=lambda fit: fit.bic))
+
+
+def fit_coloured(white: Fit, space: Space, seeds: list[Structure], check: Check) -> Fit | None:
+    """The best fit with autoregressive noise in the inputs, if the record can support one."""
+    record = white.record
+    structure = replace(white.structure, colour_order=_COLOUR_ORDER)
+    if not space.holds(structure):
+        return None
+    assumption = Assumption.coloured(record)
+    likelihood = Likelihood(record, structure, assumption)
+    at = structure.layout
+    starts = np.tile(carried_start(likelihood, white), (len(_COLOUR_STARTS), 1))
+    starts[:, at.input_colour][:, ::_COLOUR_ORDER] = np.array(_COLOUR_STARTS)[:, None]
+    starts[:, at.input_noise] = np.maximum(white.input_noise, assumption.between(0.3))
+    near = race((best_point(likelihood, start) for start in starts), check)
+    coloured_seeds = (replace(seed, colour_order=_COLOUR_ORDER) for seed in seeds)
+    return Search(space, assumption, check).run(record, list(filter(space.holds, coloured_seeds)), near)

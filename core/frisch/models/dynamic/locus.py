@@ -3,7 +3,8 @@
 Both work from the covariance Σ of [y(t) ... y(t - n), -u(t - d) ...]. With white noise of variance σ² on the output and
 λ on the input, Σ - diag(σ² I, λ I) is positive semidefinite and singular, and its null vector is [a, b]. The pairs
 (λ, σ²) for which it is so form a curve, the locus, and each point of that is a model. Where
-the fit finds coloured output noise, its matrix of autocorrelations takes the place of the first I.
+the fit finds coloured output noise, its matrix of autocorrelations takes the place of the first I, and so too
+for coloured noise in an input.
 """
 
 from dataclasses import dataclass
@@ -18,7 +19,6 @@ from frisch.solvers.dynamic.structure import Structure
 
 # At the very end of the locus the output has no noise, and the model may have no leading coefficient.
 _NEARLY_ALL = 1 - 1e-4
-_OUTPUT = -1
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +28,8 @@ class Locus(ReadOnly):
     moments: Array
     structure: Structure
     input_noise: Array
-    # What output noise of variance 1 adds to Σ.
+    # What noise of variance 1 adds to Σ, in each input and in the output.
+    input_patterns: Array
     output_pattern: Array
 
     @classmethod
@@ -39,10 +40,14 @@ class Locus(ReadOnly):
         skip = max(n, structure.last_lag)
         outputs = lagged(record.output[None], n, skip)[:, 0]
         taps = [-record.inputs[j, skip - lag : len(record.output) - lag] for j, lag in structure.taps]
-        z = record.z[: n + 1]
-        autocorrelations = (z * fit.point.Phi @ z.conj().T).real / fit.point.Phi.sum()
-        pattern = np.pad(autocorrelations, (0, len(taps)))
-        return cls(moments_of(np.vstack([outputs, *taps])), structure, fit.input_noise, pattern)
+        of_output = np.pad(_autocorrelations(record.z[: n + 1], fit.point.Phi), (0, len(taps)))
+        of_inputs = np.zeros((record.n_inputs, *of_output.shape))
+        for j, shape in enumerate(fit.input_shapes):
+            own = np.flatnonzero(structure.inputs == j)
+            block = _autocorrelations(record.z[: len(own)], shape) if structure.colour_order else np.eye(len(own))
+            of_inputs[j][np.ix_(n + 1 + own, n + 1 + own)] = block
+        variances = fit.input_noise * fit.input_shapes.mean(axis=1)
+        return cls(moments_of(np.vstack([outputs, *taps])), structure, variances, of_inputs, of_output)
 
     def least_squares(self) -> Transfer:
         """The regression of y(t) on the rest, known as ARX."""
@@ -50,25 +55,20 @@ class Locus(ReadOnly):
 
     def most_noise(self, j: int) -> float:
         """Where the locus of input j ends."""
-        return _room(self._less_others(j), np.diag(self._series == j))[0]
+        return _room(self._less_others(j), self.input_patterns[j])[0]
 
     def at(self, j: int, share: float) -> tuple[float, float, Transfer]:
         """λ, σ² and the model, where input j has this share of its most noise."""
         input_noise = share * _NEARLY_ALL * self.most_noise(j)
-        left = self._less_others(j) - input_noise * np.diag(self._series == j)
+        left = self._less_others(j) - input_noise * self.input_patterns[j]
         output_noise, null_vector = _room(left, self.output_pattern)
         return input_noise, output_noise, self._model(null_vector)
 
-    @property
-    def _series(self) -> Array:
-        """Which input each row of Σ belongs to."""
-        return np.append([_OUTPUT] * (self.structure.order + 1), self.structure.inputs)
-
     def _less_others(self, j: int) -> Array:
-        others = np.where(np.isin(self._series, (j, _OUTPUT)), 0, self.input_noise[self._series])
+        others = np.tensordot(np.delete(self.input_noise, j), np.delete(self.input_patterns, j, axis=0), 1)
         if not others.any():
             return self.moments
-        return np.asarray(self.moments - min(1, 0.99 * _room(self.moments, np.diag(others))[0]) * np.diag(others))
+        return np.asarray(self.moments - min(1, 0.99 * _room(self.moments, others)[0]) * others)
 
     def _model(self, relation: Array) -> Transfer:
         structure = self.structure
@@ -76,6 +76,10 @@ class Locus(ReadOnly):
         b = np.zeros((len(structure.delays), structure.last_lag + 1))
         b[structure.inputs, structure.lags] = relation[structure.order + 1 :]
         return Transfer(relation[: structure.order + 1], b)
+
+
+def _autocorrelations(z: Array, spectrum: Array) -> Array:
+    return np.asarray((z * spectrum @ z.conj().T).real / spectrum.sum())
 
 
 def _room(matrix: Array, pattern: Array) -> tuple[float, Array]:

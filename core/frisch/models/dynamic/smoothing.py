@@ -23,7 +23,7 @@ def expected_noise(fit: Fit) -> Array:
     structure = fit.structure
     # The first rows have no past, so they are given a mirror image of one, and the transient of that is taken out.
     transients = structure.order + structure.noise_order + structure.last_lag
-    before = max(transients, fit.record.input_order)
+    before = max(transients, fit.record.input_order, structure.colour_order)
     series = np.vstack([fit.record.inputs, fit.record.output])
     padded = np.pad(series, ((0, 0), (before, 0)), mode="reflect", reflect_type="odd")
     record = Record.of(padded[:-1], padded[-1], before, fit.point.whitener)
@@ -35,7 +35,7 @@ def expected_noise(fit: Fit) -> Array:
     noise = np.zeros((len(series), record.n_bins), complex)
     noise[-1] = point.Phi * surprise
     if likelihood.noisy:
-        noise[:-1] = fit.input_noise[:, None] * (point.spectrum.Q - point.leaks * point.unknown * surprise)
+        noise[:-1] = point.lam * (point.spectrum.Q - point.leaks * point.unknown * surprise)
     return record.in_time(noise)
 
 

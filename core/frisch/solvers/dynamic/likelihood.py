@@ -9,6 +9,8 @@ has the variance
     s = max(0, G (Λ - Λ P Λ) Gᴴ) + Σ μ_j |G_j|² + Φ,
 
 and the negative log likelihood is Σ (log s + |r|² / s). At λ = μ = 0 this is the Box-Jenkins model.
+
+Coloured noise in an input is λ_j times a shape: 1 / |H_j|², scaled so that it leaves the mean of P_jj as it is.
 """
 
 from dataclasses import dataclass
@@ -41,6 +43,11 @@ class Assumption:
     @classmethod
     def noisy(cls, record: Record) -> "Assumption":
         return cls(np.zeros(record.n_inputs), record.noise_limit)
+
+    @classmethod
+    def coloured(cls, record: Record) -> "Assumption":
+        """For noise that need not be white, of which only the bound over all bins holds."""
+        return cls(np.zeros(record.n_inputs), 1 / record.precision.mean(axis=1))
 
     def between(self, share: float) -> Array:
         return np.asarray(self.least + share * (self.most - self.least))
@@ -82,6 +89,8 @@ class Likelihood:
         at = self.structure.layout
         if not (is_stable(parameters[at.a]) and is_stable(parameters[at.f])):
             return None
+        if not all(map(is_stable, parameters[at.input_colour].reshape(self.record.n_inputs, -1))):
+            return None
         whitener = self.record.whitener
         if self.free_whitener:
             whitener = whitener.copy()
@@ -116,7 +125,7 @@ class Point:
         if likelihood.noisy or likelihood.assumption.load:
             self.G = (likelihood.belongs * b) @ likelihood.z * self.over_A
         if likelihood.noisy:
-            self._add_input_noise(parameters[at.input_noise, None])
+            self._add_input_noise()
         if likelihood.assumption.load:
             self.s = self.s + parameters[at.load] @ squared(self.G)
 
@@ -128,8 +137,18 @@ class Point:
         if likelihood.free_whitener:
             self.value += _input_cost(record, whitener) - _input_cost(record, record.whitener)
 
-    def _add_input_noise(self, lam: Array) -> None:
+    def _add_input_noise(self) -> None:
         likelihood = self.likelihood
+        record = likelihood.record
+        at = likelihood.structure.layout
+        self.shape: Array = np.ones((record.n_inputs, 1))
+        if likelihood.structure.colour_order:
+            self.H = np.array(
+                [monic(h, record.z) for h in self.parameters[at.input_colour].reshape(record.n_inputs, -1)]
+            )
+            self.shape = 1 / squared(self.H)
+            self.shape /= np.average(self.shape, axis=1, weights=record.precision, keepdims=True)
+        lam = self.lam = self.parameters[at.input_noise, None] * self.shape
         self.cleaned = likelihood.U - likelihood.z * (lam * self.spectrum.Q)[likelihood.structure.inputs]
         self.G_lam = self.G * lam
         self.P_lam_G = (self.spectrum.P * self.G_lam.conj()).sum(axis=1)
@@ -173,7 +192,7 @@ class Point:
         if k:
             rows[at.f] = z[1 : k + 1] * (-self.transient * through_AF)
         if self.likelihood.noisy:
-            rows[at.input_noise] = self.G * self.spectrum.Q * -weight
+            self._set_input_noise_rows(rows, self.G * self.spectrum.Q * -weight)
         return rows
 
     def _variance_derivatives(self) -> Array:
@@ -192,8 +211,8 @@ class Point:
         # A change dG changes s by Re(dG · by_G).
         by_G: Array | float = 0.0
         if likelihood.noisy:
-            rows[at.input_noise] = (self.G * (self.unknown - self.P_lam_G)).real * self.leaks
-            by_G = self.unknown * (2 * self.parameters[at.input_noise, None] * self.leaks)
+            self._set_input_noise_rows(rows, (self.G * (self.unknown - self.P_lam_G)).real * self.leaks)
+            by_G = self.unknown * (2 * self.lam * self.leaks)
         if likelihood.assumption.load:
             rows[at.load] = squared(self.G)
             by_G = by_G + 2 * self.parameters[at.load, None] * self.G.conj()
@@ -201,6 +220,19 @@ class Point:
         rows[at.a] = (z[1 : structure.order + 1] * -(by_B * self.G).sum(axis=0)).real
         rows[at.b] = (likelihood.z * by_B[structure.inputs]).real
         return rows
+
+    def _set_input_noise_rows(self, rows: Array, by_lam: Array) -> None:
+        """From the derivatives by each input's noise at each bin."""
+        record = self.likelihood.record
+        structure = self.likelihood.structure
+        rows[structure.layout.input_noise] = by_lam * self.shape
+        if q := structure.colour_order:
+            of_logarithm = -2 * (record.z[1 : q + 1] / self.H[:, None]).real
+            weights = (self.shape * record.precision)[:, None]
+            of_logarithm -= (of_logarithm * weights).sum(axis=2, keepdims=True) / weights.sum(axis=2, keepdims=True)
+            rows[structure.layout.input_colour] = ((by_lam * self.lam)[:, None] * of_logarithm).reshape(
+                -1, record.n_bins
+            )
 
     def _add_whitener_derivatives(self, mean: Array, variance: Array, weight: Array) -> None:
         """D enters through G Λ P U = hᴴ E and G Λ P Λ Gᴴ = hᴴ h, where h = D Λ Gᴴ."""

@@ -79,9 +79,14 @@ class Record:
         return InputSpectrum.of(self, self.whitener)
 
     @cached_property
+    def precision(self) -> Array:
+        """P_jj, inputs by bins."""
+        return np.asarray(np.einsum("jjk->jk", self.spectrum.P).real)
+
+    @cached_property
     def noise_limit(self) -> Array:
         """The dynamic form of Frisch's bound, λ_j ≤ 1 / mean(P_jj): over all bins, and more loosely in each band."""
-        precision = np.einsum("jjk->jk", self.spectrum.P).real
+        precision = self.precision
         bands = [band.mean(axis=1) for band in np.array_split(precision, _BANDS, axis=1)]
         slack = 1 + _BANDS / np.sqrt(self.n_rows)
         return np.asarray(np.minimum(1 / precision.mean(axis=1), slack / np.max(bands, axis=0)))

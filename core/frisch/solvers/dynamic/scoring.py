@@ -39,6 +39,12 @@ class Fit:
     def input_noise(self) -> Array:
         return self.parameters[self.structure.layout.input_noise]
 
+    @property
+    def input_shapes(self) -> Array:
+        """The spectrum of each input's noise, over its λ."""
+        shape = self.point.shape if self.structure.colour_order else 1.0
+        return np.broadcast_to(shape, (self.record.n_inputs, self.record.n_bins))
+
     @cached_property
     def point(self) -> Point:
         free_whitener = len(self.parameters) > self.structure.layout.whitener.start

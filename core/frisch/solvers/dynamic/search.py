@@ -65,7 +65,7 @@ class Search:
     space: Space
     assumption: Assumption
     check: Check
-    improved: Callable[[Fit], None]
+    improved: Callable[[Fit], None] = lambda fit: None
 
     def run(self, record: Record, seeds: list[Structure], known: Fit | None = None) -> Fit:
         if record.n_bins >= 3 * _FEW_BINS:

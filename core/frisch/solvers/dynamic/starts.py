@@ -52,7 +52,7 @@ def carried_start(likelihood: Likelihood, fit: Fit) -> Array:
     new = structure.layout
     old = fit.structure.layout
     parameters = structure.zeros()
-    for name in ("a", "input_noise", "load", "variance", "c", "f", "ends", "slope"):
+    for name in ("a", "input_noise", "input_colour", "load", "variance", "c", "f", "ends", "slope"):
         values = fit.parameters[getattr(old, name)]
         if name in ("c", "f") and structure.noise_order > fit.structure.noise_order:
             # A new pole and zero that all but cancel.

@@ -21,6 +21,7 @@ class Layout(NamedTuple):
     a: slice
     b: slice
     input_noise: slice  # λ
+    input_colour: slice  # H_j, input by input
     load: slice  # μ: the variance of a white disturbance that enters with each input, and is not measured
     variance: slice  # σ²
     c: slice
@@ -32,12 +33,16 @@ class Layout(NamedTuple):
 
 @dataclass(frozen=True)
 class Structure:
-    """A has `order` poles. B_j has `terms[j]` coefficients from the lag `delays[j]`. C and F have `noise_order`."""
+    """A has `order` poles. B_j has `terms[j]` coefficients from the lag `delays[j]`. C and F have `noise_order`.
+
+    Each input's noise is an autoregression of `colour_order`.
+    """
 
     order: int
     delays: tuple[int, ...]
     terms: tuple[int, ...]
     noise_order: int = 0
+    colour_order: int = 0
 
     @cached_property
     def taps(self) -> tuple[tuple[int, int], ...]:
@@ -60,13 +65,13 @@ class Structure:
     @property
     def size(self) -> int:
         """The coefficients that BIC charges for."""
-        return self.order + sum(self.terms) + 2 * self.noise_order
+        return self.order + sum(self.terms) + 2 * self.noise_order + len(self.delays) * self.colour_order
 
     @cached_property
     def layout(self) -> Layout:
         m = len(self.delays)
         k = self.noise_order
-        cuts = accumulate([0, self.order, sum(self.terms), m, m, 1, k, k, self.order + k, 1])
+        cuts = accumulate([0, self.order, sum(self.terms), m, m * self.colour_order, m, 1, k, k, self.order + k, 1])
         return Layout(*(slice(*ends) for ends in pairwise([*cuts, None])))
 
     def zeros(self) -> Array:
@@ -80,7 +85,7 @@ class Structure:
             gained = min(earlier, delays[j])
             delays[j] -= gained
             terms[j] += gained + later
-        return Structure(self.order, tuple(delays), tuple(terms), self.noise_order)
+        return replace(self, delays=tuple(delays), terms=tuple(terms))
 
 
 @dataclass(frozen=True)
@@ -102,6 +107,7 @@ class Space:
             tuple(chosen if given is None else given for chosen, given in delays),
             structure.terms if self.terms is None else (self.terms,) * len(self.delays),
             structure.noise_order if self.noise_order is None else self.noise_order,
+            structure.colour_order,
         )
 
     def holds(self, structure: Structure) -> bool:
@@ -152,6 +158,6 @@ def _moves(structure: Structure) -> Iterator[Structure]:
             yield structure.stretched(-step, step, j)
     # Longer jumps, past structures in between that are no better.
     for order in (2, 3, 4):
-        jumped = Structure(order, structure.delays, (order,) * m, structure.noise_order)
+        jumped = replace(structure, order=order, terms=(order,) * m)
         yield jumped
         yield jumped.stretched(1, -1)
