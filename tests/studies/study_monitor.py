@@ -12,7 +12,7 @@ KINDS = ("independent", "slow signal", "autocorrelated", "heavy-tailed", "ordina
 FAULT_STARTS = 160
 
 
-def simulated(draws=10):
+def simulated(draws=30):
     random = np.random.default_rng(1_000_000)
     print("| Variables | Factors | Good rows | " + " | ".join(KINDS) + " |")
     for n, rank, n_good in ((5, 2, 200), (20, 3, 100), (20, 3, 1000), (50, 10, 500), (200, 5, 100)):

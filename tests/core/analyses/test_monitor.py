@@ -1,9 +1,12 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.signal import lfilter
+from scipy.special import chdtrc
 
 import frisch
 from frisch import Dataset, InputError
+from frisch.analyses.monitor.limits import Limit
 from frisch.io.reader import read_text
 from frisch.io.rows_to_check import read_rows
 from support.notes import note_of
@@ -186,3 +189,15 @@ def test_a_variable_that_is_steady_in_the_good_rows_alone_is_named_so():
     rows = plant()[0].assign(valve=np.arange(400) // 300)
     with pytest.raises(InputError, match=r"first 200 rows.*no variance in valve"):
         frisch.monitor(rows, good_rows=200)
+
+
+def test_the_limit_allows_for_distances_in_time_being_worth_few():
+    random = np.random.default_rng(0)
+    slow = lfilter([np.sqrt(1 - 0.95**2)], [1, -0.95], random.normal(size=(400, 5, 300)))[:, :, 200:]
+    series = (slow**2).sum(axis=1)
+    plain, allowing = (
+        np.mean([chdtrc(5, rule(each, 0.01).value) for each in series]) for rule in (Limit.of, Limit.of_series)
+    )
+    assert 0.005 < allowing < plain / 1.5
+    independent = random.chisquare(5, 500)
+    assert Limit.of_series(independent, 0.01).value == pytest.approx(Limit.of(independent, 0.01).value, rel=0.02)

@@ -65,9 +65,10 @@ def fit_checker(
             f"{count(folds.most_factors, 'factor')} can be used.",
             Remedy("Let the data choose", "set_options", {"rank": None}),
         )
+    limit_of = Limit.of_series if folds.in_blocks else Limit.of
     if structure := NoiseStructure.of(data, known_noise, equal_noise, shared_noise):
         found = fit_for_rows(good, rank, structure, on_step)
-        limit = Limit.of(held_out_distances(found, folds, on_step), false_alarms)
+        limit = limit_of(held_out_distances(found, folds, on_step), false_alarms)
         return Checker(
             found.model, found.model, limit, good.n_samples or 0, folds.in_blocks, found.converged, structure
         )
@@ -85,7 +86,7 @@ def fit_checker(
         scale=good.deviations,
     )
     return Checker(
-        model, reconciler, Limit.of(held_out, false_alarms), good.n_samples or 0, folds.in_blocks, fit.converged
+        model, reconciler, limit_of(held_out, false_alarms), good.n_samples or 0, folds.in_blocks, fit.converged
     )
 
 

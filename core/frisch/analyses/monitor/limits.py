@@ -11,6 +11,8 @@ _FENCE = 4
 # Where so many rows are expected above the limit, their own quantile is surer than any formula for its tail.
 _ENOUGH_ABOVE = 20
 _ENOUGH_FOR_DECILE = 50
+_LEAST_FREEDOM = 3
+_LEAST_RATE = 1e-100
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,18 @@ class Limit:
         if len(distances) * rate >= _ENOUGH_ABOVE:
             value = np.quantile(distances, 1 - rate, method="higher") * (1 + 1e-9)
         return cls(float(value), rate, scale, mean / scale)
+
+    @classmethod
+    def of_series(cls, distances: Array, rate: float) -> "Limit":
+        """For distances in time, which may be worth only a few independent ones. Student's t allows for that."""
+        from scipy.special import ndtr, stdtrit
+
+        roots = np.cbrt(distances)
+        roots -= roots.mean()
+        persistence = np.clip(roots[1:] @ roots[:-1] / max(roots @ roots, 1e-300), 0, 1)
+        freedom = max(len(roots) * (1 - persistence) / (1 + persistence) - 1, _LEAST_FREEDOM)
+        stricter = max(float(ndtr(stdtrit(freedom, rate) * np.sqrt(1 + 1 / freedom))), _LEAST_RATE)
+        return replace(cls.of(distances, min(stricter, rate)), rate=rate)
 
     @classmethod
     def of_most(cls, distances: Array, rate: float) -> "Limit":
