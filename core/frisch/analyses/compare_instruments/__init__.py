@@ -162,12 +162,12 @@ def _intervals(result: InstrumentComparison, statistic: Statistic, sampling: Sam
             slopes[1] = fan
         if np.isinf(fan).all():
             slopes[1] = intercepts[1] = fan
-    # A variance's estimate is skewed, and too small by what the fit has used. The upper limit is that of its logarithm,
-    # for as long as the estimate is clear of 0.
+    # A variance's estimate is skewed, and too small by what the fit has used. The upper limit is that of a
+    # chi-square (Wilson and Hilferty, 1931), for as long as the estimate is clear of 0.
     middle = noise.mean(axis=1)
     reach = noise[:, 1] - middle
     scale = np.maximum(middle, reach).clip(np.finfo(float).tiny)
-    noise[:, 1] = (middle + scale * np.expm1(reach / scale)) / (1 - sampling.used_up)
+    noise[:, 1] = (middle + scale * ((1 - reach / scale / 3) ** -3 - 1)) / (1 - sampling.used_up)
     agreement = None
     if result.agreement is not None:
         agreement = frozen(_ends(calibration.differences, data, sampling).swapaxes(0, 1))
