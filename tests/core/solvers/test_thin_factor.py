@@ -1,5 +1,7 @@
 """The approach on a thin factor, against the central path alone, which shares none of its steps."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -8,7 +10,7 @@ from frisch.base.steps import ignore_step
 from frisch.solvers.interior_point import main_loop, maximize_noise
 from frisch.solvers.interior_point.approach import approach
 from frisch.solvers.interior_point.path_following import PathFollower, Start
-from frisch.solvers.interior_point.refinement import Answer
+from frisch.solvers.interior_point.refinement import Answer, attempt
 from frisch.solvers.interior_point.standard_form import Program, StandardForm, coordinates
 from support.hard_matrices import autoregressive, conditioned, exact_model, sample, with_sum
 
@@ -61,6 +63,21 @@ def test_most_samples_need_no_path(complex_valued, with_relation):
     samples = (sample(N, seed, complex_valued=complex_valued) for seed in range(7))
     found = [approached(form_of(with_sum(matrix, 2) if with_relation else matrix)) for matrix in samples]
     assert sum(isinstance(each, Answer) for each in found) > len(found) / 2
+
+
+@pytest.mark.parametrize("complex_valued", [False, True])
+def test_a_nullity_that_is_one_too_high_is_put_right(complex_valued):
+    form = form_of(sample(N, complex_valued=complex_valued))
+    best = main_loop.solve(form, 1e-8, True, [], ignore_step)
+    values, vectors = np.linalg.eigh(form.slack.at(best.shares))
+    null = vectors[:, : best.nullity + 1]
+    # Lowering the next eigenvalue almost to zero leaves the optimum where it is.
+    lowered = form.slack.constant - (values[best.nullity] - 1e-4) * np.outer(null[:, -1], null[:, -1].conj())
+    form = replace(form, slack=replace(form.slack, constant=lowered))
+    root = null.conj().T @ best.factor
+    answer = attempt(form, best.shares, -1.0 * (best.shares == 0), null, root @ root.conj().T, 1e-8, ignore_step)
+    assert answer.nullity == best.nullity
+    assert answer.shares == pytest.approx(best.shares, abs=1e-9)
 
 
 @pytest.mark.parametrize("matrix", [exact_model(N, 5)[0], autoregressive(N, 0.8)], ids=["wide null space", "banded"])

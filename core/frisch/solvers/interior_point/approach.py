@@ -16,8 +16,7 @@ from frisch.solvers.interior_point.standard_form import StandardForm
 from frisch.solvers.interior_point.thin_factor import FactorSearch
 
 # These were tuned on simulated samples and exact models of 60 to 600 variables, and on real correlation matrices.
-_MAX_ROUNDS = 14
-# The residual must halve in so many rounds.
+# Until it is small enough for Newton's method, the residual must halve in so many rounds.
 _PATIENCE = 3
 # The centre moves until the crowding is below this multiple of the root of n.
 _MAX_CROWDING = 6.0
@@ -25,7 +24,10 @@ _MAX_CROWDING = 6.0
 _NEAR = 3e-5
 # Newton's method is tried from this residual, and from half of it if the nullity is in doubt.
 _MAX_RESIDUAL_TO_TRY = 6e-3
-_MAX_ATTEMPTS = 2
+_MAX_ATTEMPTS = 3
+# Shares that Newton's method leaves still moving are better found by the path.
+_MAX_LAST_MOVE = 1e-10
+_MAX_RESIDUAL_IF_FULL = 2e-2
 # An eigenvalue of X is there to stay if a round leaves this share of it: perhaps, probably, and surely.
 _LASTING = 0.7, 0.8, 0.87
 _NEGLIGIBLE = 1e-4
@@ -49,12 +51,13 @@ def _approach(search: FactorSearch, tolerance: float, report: Report) -> Answer 
     residuals = [math.inf] * _PATIENCE
     try_at = _MAX_RESIDUAL_TO_TRY
     attempts = 0
-    for _ in range(_MAX_ROUNDS):
+    # The wider the factor, the more rounds cost as much as a step along the path.
+    for _ in range(search.width):
         residual = search.advance()
         error = _ERROR_PER_RESIDUAL * residual
         before = sizes
         sizes, factor = search.axes()
-        if residual > residuals[-_PATIENCE] / 2:
+        if residual > max(residuals[-_PATIENCE] / 2, _MAX_RESIDUAL_TO_TRY):
             break
         residuals.append(residual)
         if not search.centre.any() or search.crowding > _MAX_CROWDING * len(factor) ** 0.5:
@@ -66,14 +69,14 @@ def _approach(search: FactorSearch, tolerance: float, report: Report) -> Answer 
                 residuals = [math.inf] * _PATIENCE
             continue
         most, nullity, fewest = (_lasting(sizes, before, share) for share in _LASTING)
+        # With no column to spare, the null space may be larger than the factor shows.
+        if fewest == search.width and residual < _MAX_RESIDUAL_IF_FULL:
+            break
         if residual > (try_at if most == fewest else try_at / 2):
             continue
-        # With no column to spare, the null space may be larger than the factor shows.
-        if nullity == search.width:
-            break
         null = factor[:, :nullity] / np.sqrt(sizes[:nullity])
         guess = search.shares, search.active_bounds(), null, np.diag(sizes[:nullity]).astype(factor.dtype)
-        if answer := attempt(form, *guess, tolerance, search.on_step):
+        if answer := attempt(form, *guess, tolerance, search.on_step, _MAX_LAST_MOVE):
             return answer
         try_at = residual / 2
         attempts += 1

@@ -61,7 +61,8 @@ def solve(form: StandardForm, tolerance: float, verify_rank: bool, gaps: list[fl
     found = approach(form, tolerance, report, within_step) if len(form.linear) >= _MIN_APPROACH_SIZE else None
     if isinstance(found, Answer):
         return found
-    if found:
+    # Weights below the tolerance tell only at the very end of the path, which a cold start follows further.
+    if found and not (verify_rank and form.linear.min() < tolerance):
         with suppress(Breakdown):
             answer = _follow_path(form, found, tolerance, verify_rank, report, within_step)
             if answer.duality_gap <= tolerance * form.size(answer.shares):

@@ -24,8 +24,9 @@ SOLVING = Step(stage="Solving")
 _RETREATS = 0.8 ** np.arange(20)
 # c. Steps are seldom cut short by a limit, so a path that runs nearer to the limits takes fewer of them.
 _LIMIT_WEIGHT = 0.2
-# From a start near the optimum, X gains a multiple of inv(Z) with at most this share of its trace.
-_MAX_SPREAD = 0.1
+# From a start near the optimum, X gains a multiple of inv(Z). Its share of the trace is held to the first of these if
+# the start is accurate, and to the second if it is rough.
+_SPREADS = 0.1, 0.3
 
 
 class Breakdown(Exception):
@@ -76,7 +77,7 @@ class PathFollower:
         self.bound_duals: Array
         self.multiplier[:] = 0
         if start and (shares := self._shares_near(start)) is not None:
-            self._start_warm(shares, start.factor)
+            self._start_warm(shares, start.factor, float(np.clip(3 * start.error, *_SPREADS)))
         else:
             self._start_cold()
 
@@ -194,14 +195,14 @@ class PathFollower:
             share *= 3
         return None
 
-    def _start_warm(self, shares: Array, factor: Array) -> None:
+    def _start_warm(self, shares: Array, factor: Array, spread: float) -> None:
         """X is the start's, plus enough of inv(Z) that no product of eigenvalues is far below the mean."""
         form = self.form
         self._move_shares(shares, 1)
         total = float(squared_norms(factor).sum())
         inverse_total = float(self.inverse.trace().real)
         complementarity = float(row_products(factor, form.slack.applied(shares, factor)).sum())
-        level = min(1.5 * complementarity / len(shares), _MAX_SPREAD * total / inverse_total)
+        level = min(1.5 * complementarity / len(shares), spread * total / inverse_total)
         excess = -self._signs * form.slope(shares, factor)[self._limited]
         self.bound_duals = np.maximum(excess * (self.bound_slacks < excess), _LIMIT_WEIGHT * level / self.bound_slacks)
         lapack.add_products(self.multiplier, factor * ((1 - level * inverse_total / total) / 2), factor)

@@ -26,9 +26,10 @@ from frisch.solvers.lapack import product
 _CLEAR = 50.0
 # How much more the constraint V* Z V = 0 weighs in a step than the curvature along it does.
 _PENALTY = 1e8
-_MAX_STEPS = 16
-# Steps in the shares: the longest that is worth following, and one so short that it ends the iteration.
+_MAX_STEPS = 24
+# Steps in the shares: the longest that is worth following, the longest last one, and one that ends the iteration.
 _MAX_MOVE = 0.5
+_NEARLY_SETTLED = 1e-6
 _SETTLED = 1e-12
 
 
@@ -90,10 +91,14 @@ def attempt(
     multiplier: Array,
     tolerance: float,
     on_step: OnStep,
+    max_move: float = _NEARLY_SETTLED,
 ) -> Answer | None:
-    """Newton's method from a guess at u, its active bounds, V and W. None unless the rank and the gap are proved."""
+    """Newton's method from a guess at u, its active bounds, V and W. None unless the rank and the gap are proved.
+
+    The last step must be no longer than `max_move`.
+    """
     try:
-        answer = _newton(form, shares, active, null, multiplier, on_step)
+        answer = _newton(form, shares, active, null, multiplier, max_move, on_step)
     except Breakdown:
         return None
     return answer if answer and answer.duality_gap <= tolerance * form.size(answer.shares) else None
@@ -121,7 +126,7 @@ def _lowest_eigenpairs(path: PathFollower, *, rough: bool) -> tuple[Array, Array
 
 
 def _newton(
-    form: StandardForm, shares: Array, active: Array, null: Array, multiplier: Array, on_step: OnStep
+    form: StandardForm, shares: Array, active: Array, null: Array, multiplier: Array, max_move: float, on_step: OnStep
 ) -> Answer | None:
     """Active-set Newton. `active` guesses each variable's bound: -1 for the lower, 1 for the upper, 0 for neither.
 
@@ -133,7 +138,8 @@ def _newton(
     sizes = [np.inf, np.inf]
     stale = True
     solve = None
-    least = _MAX_MOVE / 4
+    least = size = _MAX_MOVE / 4
+    first_shares = shares
     for _ in range(_MAX_STEPS):
         if solve is None:
             held = active != 0
@@ -159,10 +165,11 @@ def _newton(
         shares = shares + move
         update = penalty * hermitian_part(product(anchor, anchor * move[:, None], adjoint_left=True) - compressed)
         multiplier = multiplier + update
+        before = size
         size = float(np.abs(move).max())
         if size > max(4 * least, 1e-4):
             return None
-        least = min(least, size)
+        least = min(least, max(size, before))
         slope[held] -= row_products(product(anchor[held], update), anchor[held])
         crossed = (shares > form.upper + slack.precision) * 1.0 - (shares < form.lower - slack.precision)
         guess = np.where(active * slope < -max(1e-10, size), 0, active) + crossed
@@ -180,12 +187,25 @@ def _newton(
             break
         # A multiplier that settles with a negative eigenvalue means that the nullity is too high.
         if size < 1e-4 and sizes[-1] < np.inf and not lapack.cholesky(plus_diagonal(multiplier, 1e3 * size + 1e-6)):
-            return None
+            fewer = _without_surplus(null, multiplier)
+            return fewer and _newton(form, first_shares, active, *fewer, max_move, on_step)
+        # A variable whose weight is lost beside the ridge creeps on at a steady pace.
+        if all(abs(earlier - size) < size / 20 for earlier in sizes[-2:]):
+            break
         stale = slow and not stale
         sizes.append(size)
-    if size > max(1e-6, slack.precision):
+    if size > max(max_move, slack.precision):
         return None
     return _checked(form, shares, null, multiplier, inverse, size, on_step)
+
+
+def _without_surplus(null: Array, multiplier: Array) -> tuple[Array, Array] | None:
+    """V and W with one dimension less, if W has just one negative eigenvalue and others beside it."""
+    with threads_for(len(multiplier)):
+        values, vectors = np.linalg.eigh(multiplier)
+    if len(values) < 2 or values[1] <= 0:
+        return None
+    return product(null, vectors[:, 1:]), np.diag(values[1:]).astype(multiplier.dtype)
 
 
 def _inverse_outside(work: Array, null: Array) -> Array:
