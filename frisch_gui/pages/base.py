@@ -52,6 +52,7 @@ class Panel(PageView):
         self._started = self._draw_after = 0.0
         self._step: LiveStep | None = None
         self._awaits_plots = False
+        self._awaits_redraw = False
         self._presenter = Worker(self)
         self._soon, self._live = QTimer(self, singleShot=True), QTimer(self, singleShot=True)
         self._soon.timeout.connect(self._run_if_due)
@@ -166,8 +167,10 @@ class Panel(PageView):
 
     def redraw(self) -> None:
         """Present the result again, after a change in how it is viewed."""
+        # A job may have made its presentation already, and one that starts now would cancel this.
+        self._awaits_redraw = True
         if (result := self.result) is not None:
-            self._presenter.submit(lambda _: self.present(result), self.results.show_presentation, self._failed)
+            self._presenter.submit(lambda _: self.present(result), self._show_redrawn, self._failed)
 
     def cross_check(self) -> None:
         if self.document.selection is not None:
@@ -265,11 +268,17 @@ class Panel(PageView):
         self._step, self._awaits_plots = None, False
         self._presenter.submit(lambda _: self.present(step), show, lambda _: None)
 
+    def _show_redrawn(self, presentation: Presentation) -> None:
+        self._awaits_redraw = False
+        self.results.show_presentation(presentation)
+
     def _done(self, outcome: tuple[Result, Presentation]) -> None:
         self._set_running(False, f"Done in {max(time.perf_counter() - self._started, 0.01):.2f} s")
         self.result = outcome[0]
         self.results.show_presentation(outcome[1])
         self.shown(self.result)
+        if self._awaits_redraw:
+            self.redraw()
         self.finished.emit()
 
     def _failed(self, error: InputError) -> None:
@@ -283,3 +292,5 @@ class Panel(PageView):
         self._asked = None
         if self.result is None:
             self.results.dim()
+        elif self._awaits_redraw:
+            self.redraw()

@@ -99,3 +99,15 @@ def test_moving_through_the_solutions(driver):
     driver.document.edit("Add", edits.add_variables(driver.document.selection))
     assert driver.settle().result.upper == 2
     assert not panel.mix.isVisible()
+
+
+def test_a_bound_chosen_just_as_the_job_ends_is_the_one_explained(driver):
+    panel = driver.load("harman8", "minimum_rank")
+    shown = [chart.title for chart in panel.shown_charts()]
+    bound = next(bar for bar in panel.result.bars if [each.title for each in panel.result.charts(chosen=bar)] != shown)
+    panel.run()
+    # The job ends on its thread, and the window has not yet heard of it.
+    driver.window.workspace.worker._executor.submit(int).result()
+    panel.witness.setCurrentIndex(panel.witness.findData(bound))
+    panel.witness.activated.emit(0)
+    assert [chart.title for chart in driver.settle().shown_charts()] != shown

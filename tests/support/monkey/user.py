@@ -41,7 +41,7 @@ def _main_buttons(panel):
 
 
 class User:
-    """`reached` counts what was done, by kind and name. `opened` holds the data that were opened, while they live."""
+    """`reached` counts what was done, by kind and name. `opened` holds this window's data, while they live."""
 
     def __init__(self, seed, folder):
         self.random = random.Random(seed)
@@ -51,7 +51,6 @@ class User:
         self.hands = Hands(self.random, self.history.append)
         self.reached = Counter()
         self._pressed = Counter()
-        self.opened = weakref.WeakSet()
         self._open_window()
         self.driver.load("swiss")
 
@@ -65,6 +64,7 @@ class User:
         self.work = WorkCheck(self.document)
         self.screen = ScreenCheck(self.window, self.folder)
         self._steps = ()
+        self.opened = weakref.WeakSet()
         self.document.opened.connect(self._note_opening)
         self.document.data_changed.connect(self._note_steps)
         self.document.remedy_chosen.connect(lambda remedy: self.reached.update([("remedy", remedy.action)]))
