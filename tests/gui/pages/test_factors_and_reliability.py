@@ -112,3 +112,12 @@ def test_a_target_is_ticked_in_a_dialog(driver, survey):
     assert np.abs(driver.settle().result.pattern).argmax(axis=1).tolist() == [1, 0] * 4
     panel.set_options(rotation="geomin")
     assert driver.settle().result.options["target"] is None
+
+
+def test_proposed_scales_take_the_names_of_the_factors(driver):
+    names = {"Sentences": "Verbal", "Pedigrees": "Reasoning"}
+    driver.load("thurstone9", "factors", fit_rank={"rank": 3, "factor_names": names}, reliability={"bootstrap": 0})
+    driver.click("Reliability of these factors")
+    scales = driver.settle().result.options["scales"]
+    assert {item: scale["name"] for scale in scales for item in scale["items"] if item in names} == names
+    assert len({scale["name"] for scale in scales}) == 3

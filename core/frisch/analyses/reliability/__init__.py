@@ -1,9 +1,10 @@
 """How much of a scale's total is true score: alpha, the omegas and the greatest lower bound."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Annotated, Any, Literal
 
+from frisch.analyses.fit_rank.arrangement import check_arrangement
 from frisch.analyses.reliability.assessment import assess, completed, with_factors
 from frisch.analyses.reliability.keys import PROPOSED, Scale, given_scales, items_of, proposed_scales, scale_of
 from frisch.analyses.reliability.membership import without_demographics, without_derived
@@ -75,6 +76,17 @@ ProposedRank = Annotated[
         follows="fit_rank",
     ),
 ]
+ProposedNames = Annotated[
+    Mapping[Variable, str] | None,
+    Option(
+        "Factor names",
+        'Names for the proposed scales, each under one of its items, as in {"N1": "Neuroticism"}.',
+        unset="as on the Loadings page",
+        kind="by_name",
+        applies_if=("scales", (PROPOSED,)),
+        follows="fit_rank",
+    ),
+]
 GroupFactors = Annotated[
     int | None,
     Option(
@@ -89,6 +101,9 @@ GroupFactors = Annotated[
 def _items_used(data: Dataset, arguments: dict[str, Any]) -> Dataset:
     """The variables that are in some scale, in the data's order."""
     scales = arguments["scales"]
+    check_arrangement(data, arguments["factor_names"], None, None)
+    if named := arguments["factor_names"]:
+        arguments["factor_names"] = {data.names[data.index(item)]: name for item, name in named.items()}
     if isinstance(scales, list):
         given = given_scales(data, scales)
         arguments["scales"] = [scale.as_option() for scale in given]
@@ -114,6 +129,7 @@ def reliability(
     score: Score = "mean",
     bootstrap: BootstrapDraws = None,
     rank: ProposedRank = None,
+    factor_names: ProposedNames = None,
     group_factors: GroupFactors = None,
     known_noise: FollowingKnownNoise = None,
     equal_noise: FollowingEqualNoise = None,
@@ -125,7 +141,7 @@ def reliability(
     if data.is_complex:
         raise InputError("Reliability is for real data, and these are complex.")
     structure = NoiseStructure.of(data, known_noise, equal_noise, shared_noise)
-    chosen, remarks = _chosen_scales(data, items, reverse, scales, rank, on_step)
+    chosen, remarks = _chosen_scales(data, items, reverse, scales, rank, factor_names, on_step)
     if short := [scale.name for scale in chosen if len(scale.items) < 2]:
         lack = f"A scale needs at least 2 items, and there are fewer in {listing(short)}."
         chosen = [scale for scale in chosen if len(scale.items) >= 2]
@@ -195,6 +211,7 @@ def _chosen_scales(
     reverse: Sequence[Variable],
     scales: Any,
     rank: int | None,
+    factor_names: Mapping[Variable, str] | None,
     on_step: OnStep,
 ) -> tuple[list[Scale], list[Note]]:
     if scales is not None and (reverse or (items is not None and scales != PROPOSED)):
@@ -215,7 +232,7 @@ def _chosen_scales(
     notes += left_out
     candidates = items_of(data, whole)
     require_valid(candidates)
-    proposed = proposed_scales(candidates, rank, on_step) if len(whole.items) >= 2 else []
+    proposed = proposed_scales(candidates, rank, on_step, factor_names) if len(whole.items) >= 2 else []
     if not proposed:
         text = "No factor gathers enough items of its own, so all the items are taken as one scale."
         return [whole], [*notes, Note(text, code="no_scale_proposed")]

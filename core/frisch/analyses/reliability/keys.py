@@ -115,10 +115,16 @@ def _is_scale(entry: Any) -> bool:
     )
 
 
-def proposed_scales(data: Dataset, rank: int | None = None, on_step: OnStep = ignore_step) -> list[Scale]:
+def proposed_scales(
+    data: Dataset,
+    rank: int | None = None,
+    on_step: OnStep = ignore_step,
+    factor_names: Mapping[Variable, str] | None = None,
+) -> list[Scale]:
     """A scale for each oblimin factor, of the items that load on it most, in the order of their first items.
 
     Without a `rank`, factors are dropped from the number on the How many page until each has enough items of its own.
+    `factor_names` gives the user's names for factors, each under an item.
     """
     most = max(min(data.n_variables // 2, (data.n_samples or data.n_variables) - 1), 1)
     tried = min(rank, most) if rank else min(chosen_rank(data, on_step), data.n_variables // MIN_MARKERS, most) or 1
@@ -134,9 +140,14 @@ def proposed_scales(data: Dataset, rank: int | None = None, on_step: OnStep = ig
     by_factor = (np.flatnonzero(main == k) for k in range(tried))
     groups = sorted((group for group in by_factor if len(group) > 1), key=lambda group: group[0])
     members = [tuple(data.names[i] for i in group) for group in groups]
+    names = _names(members)
+    for k, group in enumerate(groups):
+        strongest_first = group[np.argsort(-np.abs(pattern[group, main[group[0]]]))]
+        given = ((factor_names or {}).get(data.names[i], "").strip() for i in strongest_first)
+        names[k] = next((name for name in given if name and name not in names[:k] + names[k + 1 :]), names[k])
     return [
         Scale(name, items).flipped(items[i] for i in np.flatnonzero(oriented(pattern[group, main[group[0]]]) < 0))
-        for name, items, group in zip(_names(members), members, groups, strict=True)
+        for name, items, group in zip(names, members, groups, strict=True)
     ]
 
 
