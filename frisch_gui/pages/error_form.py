@@ -15,5 +15,8 @@ class ErrorForm(OptionForm):
 
     def show_choices(self, selection: Selection, options: Mapping[str, Any]) -> None:
         table = selection.data.table
-        self.fields["errors"].offer({name: f"clustered by {name}" for name in (table.names if table else ())})
+        names = list(table.explanatory_names) if table else []
+        if table and options["errors"] in table.names:
+            names.append(options["errors"])
+        self.fields["errors"].offer({name: f"clustered by {name}" for name in names})
         self.set_values(options)

@@ -46,7 +46,8 @@ class LimitsPanel(Panel):
         response = options["response"]
         response = response if isinstance(response, str) else selection.names[response % len(selection.names)]
         table = selection.data.table
-        columns = [name for name in (table.names if table else selection.names) if name != response]
+        offered = [*(table.explanatory_names if table else ()), *selection.names, *options["controls"]]
+        columns = [name for name in dict.fromkeys(offered) if name != response]
         self.response.set_names(selection.names)
         self.held.set_columns(columns)
         self.errors.show_choices(selection, options)

@@ -65,6 +65,17 @@ class TableColumn:
             return False
         return self.role in ("number", "score", "mostly blank") or not np.isnan(self.numbers[:_SAMPLE_ROWS]).all()
 
+    @property
+    def tells_rows_apart(self) -> bool:
+        sample = range(min(len(self.block), _SAMPLE_ROWS))
+        return len(set(map(self.cell, sample))) > 0.9 * len(sample)
+
+    @property
+    def recurs(self) -> bool:
+        """Whether the first cell comes again, as a person's number does in a panel that is sorted by wave."""
+        codes = self.numbers if self.word_numbers is None or self.word_numbers[0] == NO_WORD else self.word_numbers
+        return bool((codes[1:] == codes[0]).any())
+
     def with_numbers(self, numbers: Array) -> "TableColumn":
         return replace(self, block=frozen(numbers[:, None]), position=0)
 
@@ -155,11 +166,16 @@ class RawTable:
         for column in self.columns:
             if column.role == "identifier":
                 return column
-        sample = range(min(self.n_rows, _SAMPLE_ROWS))
-        for column in self.columns:
-            if column.role in ("text", "date") and len(set(map(column.cell, sample))) > 0.9 * len(sample):
-                return column
-        return None
+        return next((each for each in self.columns if each.role in ("text", "date") and each.tells_rows_apart), None)
+
+    @cached_property
+    def explanatory_names(self) -> tuple[str, ...]:
+        """The columns that could be controls or mark clusters: all but those that only name the rows."""
+        return tuple(
+            column.name
+            for column in self.columns
+            if not (column.role in ("identifier", "text") and column.tells_rows_apart and not column.recurs)
+        )
 
     @cached_property
     def mask(self) -> Array:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from frisch.base.steps import OnStep, Step, ignore_step
-from frisch.results.tables import Column, Table
+from frisch.results.tables import Column, Table, is_word
 
 PREAMBLE = "% Needs \\usepackage{booktabs,longtable}. Names in a script other than Latin or Greek need XeLaTeX.\n"
 _SMALL = r"\footnotesize\setlength{\tabcolsep}{4pt}"
@@ -85,7 +85,7 @@ class _LatexColumn:
             if row % _ROWS_PER_STEP == 0:
                 on_step(step)
             text = column.text(row)
-            is_text = isinstance(value, str)
+            is_text = is_word(value)
             cells.append(escaped(text if is_text else text.replace("-", "−")))
             longest = max(longest, len(text))
             is_prose = is_prose or (is_text and len(text) > _MIN_PROSE_WIDTH)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from frisch.export.plain import printable
-from frisch.results.tables import SHORT_TEXT, Column, Table, split_at_point
+from frisch.results.tables import SHORT_TEXT, Column, Table, is_word, split_at_point
 
 # In characters of a table's type: the width of a page, and the space around a column.
 PAGE_WIDTH = 98
@@ -26,11 +26,11 @@ class SetColumn:
     @classmethod
     def of(cls, column: Column, *, names_rows: bool) -> "SetColumn":
         texts = [printable(column.printed(row)) for row in range(len(column.values))]
-        words = [isinstance(value, str) for value in column.values]
-        is_prose = any(is_word and len(text) > SHORT_TEXT for text, is_word in zip(texts, words, strict=True))
+        words = list(map(is_word, column.values))
+        is_prose = any(word and len(text) > SHORT_TEXT for text, word in zip(texts, words, strict=True))
         if names_rows or column.is_text or is_prose:
             return cls(column, texts, True)
-        tails = [None if is_word else split_at_point(text)[1] for text, is_word in zip(texts, words, strict=True)]
+        tails = [None if word else split_at_point(text)[1] for text, word in zip(texts, words, strict=True)]
         longest = max((len(tail or "") for tail in tails), default=0)
         return cls(column, [_padded(text, tail, longest) for text, tail in zip(texts, tails, strict=True)], False)
 

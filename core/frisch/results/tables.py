@@ -19,6 +19,14 @@ class PValue(float):
     """A p-value among other numbers, which is printed as one whatever its column's style."""
 
 
+class Numeral(str):
+    """A number that is written out already, with marks such as stars or parentheses. It is set as numbers are."""
+
+
+def is_word(value: Any) -> bool:
+    return isinstance(value, str) and not isinstance(value, Numeral)
+
+
 @dataclass(frozen=True, eq=False)
 class Column:
     """Numbers or text; None and NaN are blank. `style` is the format for display, and exports keep every digit.
@@ -34,7 +42,7 @@ class Column:
     @property
     def is_text(self) -> bool:
         first = [value for value in self.values[:20] if value is not None]
-        return all(isinstance(value, str) for value in first) and (bool(first) or not len(self.values))
+        return all(map(is_word, first)) and (bool(first) or not len(self.values))
 
     def text(self, row: int) -> str:
         return cell_text(self.values[row], self.style)
@@ -42,7 +50,7 @@ class Column:
     def printed(self, row: int) -> str:
         """The text with a number's hyphens set as minus signs."""
         value = self.values[row]
-        return value if isinstance(value, str) else cell_text(value, self.style).replace("-", "−")
+        return str(value) if is_word(value) else cell_text(value, self.style).replace("-", "−")
 
     def is_bold(self, row: int) -> bool:
         if self.bold_from is None:
@@ -127,5 +135,5 @@ def cell_text(value: Any, style: str = ".4g") -> str:
 
 def split_at_point(number: str) -> tuple[str, str]:
     """The two sides of the place at which a column of numbers is aligned."""
-    place = next((number.index(mark) for mark in ".e%" if mark in number), len(number))
+    place = next((number.index(mark) for mark in ".e%" if mark in number), len(number.rstrip("*)")))
     return number[:place], number[place:]

@@ -3,10 +3,18 @@
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QRect, Qt, QTimer
-from PySide6.QtGui import QFontMetrics, QPainter, QWheelEvent
-from PySide6.QtWidgets import QFrame, QHeaderView, QStyle, QStyledItemDelegate, QTableView, QWidget
+from PySide6.QtGui import QFontMetrics, QPainter, QPaintEvent, QWheelEvent
+from PySide6.QtWidgets import (
+    QFrame,
+    QHeaderView,
+    QStyle,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QTableView,
+    QWidget,
+)
 
-from frisch.results.tables import Column, Table, split_at_point
+from frisch.results.tables import Column, Table, is_word, split_at_point
 from frisch_gui.views.tables.measure import BLOCK_GAP, PADDING, ROW_PADDING, TableMeasure
 from frisch_gui.widgets.basic import scaled_font, tooltip
 
@@ -94,12 +102,42 @@ class _Cells(QStyledItemDelegate):
             painter.drawText(frame, _WRAP, text)
             return
         right = rect.left() + fit.width - PADDING
-        if isinstance(column.values[row], str):
+        if is_word(column.values[row]):
             painter.drawText(right - metrics.horizontalAdvance(text), top + metrics.ascent(), text)
             return
         before, after = map(metrics.horizontalAdvance, split_at_point(text))
         self._grid.make_room(index.column(), before, after)
         painter.drawText(right - fit.after - before, top + metrics.ascent(), text)
+
+
+class _PinnedNames(QWidget):
+    """The first column, drawn again over a table that has been scrolled sideways."""
+
+    def __init__(self, grid: "Grid") -> None:
+        super().__init__(grid)
+        self._grid = grid
+        self.hide()
+
+    def follow(self) -> None:
+        grid = self._grid
+        self.setGeometry(0, 0, grid.pinned_width, grid.viewport().geometry().bottom() + 1)
+        self.setVisible(grid.horizontalScrollBar().value() > 0)
+        self.raise_()
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        grid = self._grid
+        header = grid.horizontalHeader()
+        painter = QPainter(self)
+        painter.fillRect(self.rect(), grid.palette().base())
+        header.paintSection(painter, QRect(0, 0, self.width(), header.height()), 0)
+        option = QStyleOptionViewItem()
+        for row in range(max(grid.rowAt(0), 0), grid.model().rowCount()):
+            option.rect = QRect(0, header.height() + grid.rowViewportPosition(row), self.width(), grid.rowHeight(row))
+            if option.rect.top() > self.height():
+                break
+            grid.itemDelegate().paint(painter, option, grid.model().index(row, 0))
+        painter.fillRect(self.width() - 1, 0, 1, self.height(), grid.palette().mid())
 
 
 class Grid(QTableView):
@@ -121,6 +159,20 @@ class Grid(QTableView):
         self.verticalHeader().hide()
         self.verticalHeader().setMinimumSectionSize(1)
         self.setModel(self._model)
+        self.pinned = _PinnedNames(self)
+        for bar in (self.horizontalScrollBar(), self.verticalScrollBar()):
+            bar.valueChanged.connect(self.pinned.follow)
+
+    @property
+    def pinned_width(self) -> int:
+        """Names that would take half the room scroll away with the rest."""
+        width = self.columnWidth(0)
+        return width if width < self.width() / 2 else 0
+
+    def scrollTo(self, index: Index, hint: QTableView.ScrollHint = QTableView.ScrollHint.EnsureVisible) -> None:
+        super().scrollTo(index, hint)
+        if index.column() > 0 and (covered := self.pinned_width - self.columnViewportPosition(index.column())) > 0:
+            self.horizontalScrollBar().setValue(self.horizontalScrollBar().value() - covered)
 
     def show_measured(self, measure: TableMeasure) -> None:
         bars = self.horizontalScrollBar(), self.verticalScrollBar()
@@ -140,6 +192,7 @@ class Grid(QTableView):
         self.updateGeometries()
         for bar, place in zip(bars, places, strict=True):
             bar.setValue(place)
+        self.pinned.follow()
 
     def make_room(self, column: int, before: int, after: int) -> None:
         """Widen a column for a cell that was not among those measured."""
@@ -167,3 +220,4 @@ class Grid(QTableView):
         for section, fit in enumerate(self.measure.columns):
             self.setColumnWidth(section, fit.width)
         self.viewport().update()
+        self.pinned.follow()

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QFontMetrics
 
-from frisch.results.tables import SHORT_TEXT, Column, Table, split_at_point
+from frisch.results.tables import SHORT_TEXT, Column, Table, is_word, split_at_point
 
 PADDING = 9
 ROW_PADDING = 6
@@ -73,7 +73,7 @@ class TableMeasure:
         metrics = self._metrics if column.bold_from is None else self._bold
         texts = [column.printed(row) for row in self._rows] or [""]
         label = self._label_width(column.label)
-        words = [text for row, text in zip(self._rows, texts, strict=False) if isinstance(column.values[row], str)]
+        words = [text for row, text in zip(self._rows, texts, strict=False) if is_word(column.values[row])]
         if column.is_text or any(len(text) > SHORT_TEXT for text in words):
             return ColumnMeasure(True, max(map(metrics.horizontalAdvance, texts)) + 2, 0, label)
         sides = zip(*(split_at_point(text) for text in texts), strict=True)

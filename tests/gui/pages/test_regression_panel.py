@@ -7,6 +7,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QComboBox, QLineEdit
 
 import frisch
+from frisch.export.typeset import SetTable
 from frisch.project import Project, Selection
 from frisch_gui.pages.noise_limits import EXACT, NAME, NOISE
 from support.driving import pause
@@ -118,3 +119,20 @@ def test_the_last_datas_reliability_goes_before_the_new_result_comes(driver):
     driver.document.open(Project(Selection(frisch.example("wine")), options, "relations"), "Other data")
     assert panel.result is None and not panel.common.line.text()
     assert float(driver.settle().common.line.text()) == panel.result.reliability
+
+
+def test_a_column_that_only_names_the_rows_is_no_control_and_no_cluster(driver):
+    rows = frisch.simulate(3, 1, 2400).observations
+    columns = {"name": [f"n{i}" for i in range(2400)], "person": [f"p{i % 1200}" for i in range(2400)]}
+    data = frisch.Dataset.from_observations(columns | dict(zip("abc", rows.T, strict=True)))
+    panel = driver.load(data, "relations")
+    controls = panel.held.fields["controls"].control
+    assert [controls.item(i).text() for i in range(controls.count())] == ["person", "b", "c"]
+    errors = panel.errors.fields["errors"].control
+    assert errors.findText("clustered by name") < 0 < errors.findText("clustered by person")
+
+
+def test_the_summary_has_its_points_in_line(driver):
+    summary = SetTable.of(driver.load("swiss", "relations").shown_tables()[0]).columns[1]
+    assert len({len(text) - text.index(".") for text in summary.texts if "." in text}) == 1
+    assert summary.texts[0].startswith("−0.172*")

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtCore import QPoint, QPointF, QRect, Qt
 from PySide6.QtGui import QFont, QFontMetrics, QGuiApplication, QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
@@ -175,3 +175,14 @@ def test_an_example_opens_on_its_own_tab(driver):
 )
 def test_a_page_saved_under_its_earlier_name_opens(driver, saved, analysis):
     assert driver.load("swiss", saved).analysis == analysis
+
+
+def test_a_wide_table_keeps_its_names_in_view(driver):
+    grid = table_view(driver.load("wine", "estimator"), "Denoised rows").grid
+    names = QRect(0, 0, grid.columnWidth(0) - 1, 200)
+    before = grid.grab(names).toImage()
+    grid.setCurrentIndex(grid.model().index(0, grid.model().columnCount() - 1))
+    assert grid.horizontalScrollBar().value() > 0
+    assert grid.grab(names).toImage() == before
+    grid.setCurrentIndex(grid.model().index(0, 1))
+    assert grid.columnViewportPosition(1) >= names.width()

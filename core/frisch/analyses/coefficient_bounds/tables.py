@@ -9,7 +9,7 @@ import numpy as np
 from frisch.analyses.coefficient_bounds.estimates import Estimates
 from frisch.analyses.coefficient_bounds.regressions import Regression
 from frisch.base.arrays import Array
-from frisch.results.tables import P_VALUE, Column, Table, cell_text
+from frisch.results.tables import P_VALUE, Column, Numeral, Table, cell_text
 
 SIGN_WORDS = {1: "positive", -1: "negative", 0: "not settled"}
 _STARS = {0.001: "***", 0.01: "**", 0.05: "*"}
@@ -43,8 +43,9 @@ def journal_table(
         lines.append(["First-stage F", "", f"{first_stage_f:,.1f}", "", ""])
     if intervals:
         caption += " They are in parentheses, and 95% intervals in brackets. * p < 0.05, ** p < 0.01, *** p < 0.001."
-    labels = ["Term", *shown, "Limits", "Sign"]
-    return Table("Summary", list(map(Column, labels, zip(*lines, strict=True))), caption)
+    terms, *fitted, ranges, signs = zip(*lines, strict=True)
+    numbers = (Column(label, list(map(Numeral, cells))) for label, cells in zip(shown, fitted, strict=True))
+    return Table("Summary", [Column("Term", terms), *numbers, Column("Limits", ranges), Column("Sign", signs)], caption)
 
 
 def _at(values: Array | None, k: int) -> float | None:
