@@ -7,19 +7,23 @@ import subprocess
 import sys
 import traceback
 import warnings
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from random import Random
 from typing import NamedTuple
+from unittest.mock import patch
 
 import frisch
 from frisch.analyses.registry import ANALYSES
+from frisch.io.cells import delimited
 from frisch.io.project import load, save
 from support.damage import damaged
 
 MAX_BYTES = 2**31
 MAX_SECONDS = 60
 GOOD = ("read", "refused")
+# A small text then goes the way of a long one, through pandas in blocks.
+_AS_IF_LONG = patch.multiple(delimited, MAX_SHORT_TEXT=100, HEAD_SIZE=60, _block_size=lambda width: 100)
 
 
 class Trial(NamedTuple):
@@ -89,7 +93,8 @@ def _try_each(cases, folder):
     for sample, seed in cases:
         path = _written(Path(sample), seed, folder)
         faulthandler.dump_traceback_later(MAX_SECONDS, exit=True)
-        outcome, detail = _outcome(path)
+        with _AS_IF_LONG if seed % 3 == 2 else nullcontext():
+            outcome, detail = _outcome(path)
         print(f"\n{json.dumps([sample, str(path), outcome, detail])}", flush=True)
         if outcome in GOOD:
             path.unlink()

@@ -49,6 +49,16 @@ def row_blocks(n_rows: int, n_columns: int, numbers: int = 2**16) -> Iterator[sl
     return (slice(start, start + size) for start in range(0, n_rows, size))
 
 
+def column_counts(mask: Array) -> Array:
+    """How many entries of each column are true. Sums of 255 rows fit in bytes, which add several times faster."""
+    whole = len(mask) - len(mask) % 255
+    counts: Array = np.count_nonzero(mask[whole:], axis=0)
+    if whole and mask.size:
+        bands = mask[:whole].view(np.uint8).reshape(255, -1, mask.shape[1])
+        counts += bands.sum(axis=0, dtype=np.uint8).sum(axis=0, dtype=int)
+    return counts
+
+
 def has_gaps(rows: Array) -> bool:
     """Whether any entry is NaN. The sum shows that none is, without a second table in memory."""
     with np.errstate(all="ignore"):

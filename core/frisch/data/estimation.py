@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from frisch.base.arrays import Array, as_index, has_gaps, row_blocks
+from frisch.base.arrays import Array, as_index, column_counts, has_gaps, row_blocks
 from frisch.base.errors import InputError
 from frisch.base.notes import Note, Remedy, leaving_out
 from frisch.base.steps import OnStep, Step, ignore_step
@@ -138,20 +138,20 @@ def _count_gaps(table: RawTable, names: Sequence[str], included: Array, on_step:
         on_step(Step(stage="Preparing the table", fraction=part.start / table.n_rows))
         numbers = table.numbers(names, part)
         with np.errstate(all="ignore"):
-            if np.isfinite(np.einsum("ij->", numbers)):
-                continue
-        counted = included[part, None]
-        infinite = np.isinf(numbers) & counted
+            flawed = np.flatnonzero(~np.isfinite(np.einsum("ij->i", numbers)) & included[part])
+        numbers = numbers[flawed]
+        rows = part.start + flawed
+        infinite = np.isinf(numbers)
         if infinite.any():
             row, column = np.argwhere(infinite)[0]
             step = {"step": "missing_code", "code": str(numbers[row, column].real)}
             raise InputError(
-                f"{names[column]} is infinite in {table.row_label(part.start + row)}, and not a finite number.",
+                f"{names[column]} is infinite in {table.row_label(int(rows[row]))}, and not a finite number.",
                 Remedy("Treat it as missing", "add_step", step),
             )
-        gaps = np.isnan(numbers) & counted
-        by_row[part] = np.count_nonzero(gaps, axis=1)
-        by_column += np.count_nonzero(gaps, axis=0)
+        gaps = np.isnan(numbers)
+        by_row[rows] = np.count_nonzero(gaps, axis=1)
+        by_column += column_counts(gaps)
     return by_row, by_column
 
 

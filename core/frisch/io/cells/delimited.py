@@ -222,11 +222,13 @@ def _parse(text: str, separator: str, decimal: str | None) -> _Parsed | None:
     if separator == SPACES and not plain[1:].all():
         return None
     values = np.empty(frame.shape, order="F")
-    values[:, plain] = frame.loc[:, plain].to_numpy(float)
     others = {}
-    for j in np.flatnonzero(~plain).tolist():
-        which, distinct = pd.factorize(frame[j].to_numpy(object), use_na_sentinel=False)
-        others[j] = distinct, which
+    for j, column in frame.items():
+        if plain[j]:
+            values[:, j] = column.to_numpy()
+        else:
+            which, distinct = pd.factorize(column.to_numpy(object), use_na_sentinel=False)
+            others[j] = distinct, which
     return _Parsed(values, others)
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from frisch.base.arrays import column_counts
 from frisch.base.errors import InputError
 from frisch.base.wording import count
 from frisch.io.cells.grid import BLANK, NUMBER, TEXT, Grid
@@ -105,7 +106,7 @@ def _lined_up(body: Grid, headings: list[str], names_row: Grid | None, reading: 
     """Put each name over its column, and refuse rows whose cells may have slipped."""
     headed = names_row is not None
     filled = body.kinds != BLANK
-    fill = np.count_nonzero(filled, axis=0) if not filled.all() else np.full(body.width, body.height)
+    fill = column_counts(filled)
     last = int(np.flatnonzero(fill)[-1]) if fill.any() else 0
     n_names = max((j + 1 for j, heading in enumerate(headings) if heading), default=0)
     if names_row is not None and n_names == last and headings[0] and 2 * fill[last] > body.height:

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from frisch.base.arrays import Array
+from frisch.base.arrays import Array, column_counts
 from frisch.io.cells.grid import BLANK, NUMBER, TEXT, Grid, word_numbers
 from frisch.io.cells.numbers import is_number
 from frisch.io.cells.reading import Reading
@@ -32,7 +32,8 @@ def without_remarks(body: Grid, headings: list[str], measured: Array, reading: R
     """The rows without footnotes, comments, repeated names and totals."""
     wordy = np.array([], int)
     if body.kinds.any():
-        wordy = np.flatnonzero(((body.kinds == TEXT) & measured).any(axis=1))
+        is_text = body.kinds == TEXT
+        wordy = np.flatnonzero(is_text[:, measured & (column_counts(is_text) > 0)].any(axis=1))
     numberless = wordy[~(body.kinds[wordy] == NUMBER).any(axis=1)]
     filled = (body.kinds[numberless] != BLANK).sum(axis=1)
     remarks: set[int] = set()

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from frisch.base.arrays import Array
+from frisch.base.arrays import Array, column_counts
 from frisch.base.errors import InputError
 from frisch.data.table import RawTable
 from frisch.data.time import find_times
@@ -39,9 +39,8 @@ _MIN_TIMED_ROWS = 6
 def column_roles(layout: Layout, names: list[str]) -> list[str]:
     """Each column's role: "number" if it may be a variable, and otherwise why it is not."""
     body = layout.body
-    n_words, n_gaps = np.zeros(body.width, int), np.zeros(body.width, int)
-    if body.kinds.any():
-        n_words, n_gaps = np.count_nonzero(body.kinds == TEXT, axis=0), np.count_nonzero(body.kinds, axis=0)
+    n_words = column_counts(body.kinds == TEXT)
+    n_gaps = column_counts(body.kinds != NUMBER)
     top = body.take(slice(SAMPLE_ROWS))
     records = survey_records(names)
     roles = []
