@@ -124,6 +124,11 @@ class Parameter:
                 return self._flat(_plain(value))
             case "groups" if _is_list(value):
                 return self._groups(_plain(value))
+            case "by_name" if isinstance(value, Mapping):
+                entries = _plain(value).items()
+                return {name: self._flat(entry) if isinstance(entry, list) else entry for name, entry in entries}
+            case "scales" if _is_list(value):
+                return [self._scale(scale) for scale in _plain(value)]
             case "by_name" | "scales" | "options" | "json":
                 return _plain(value)
         raise self._refusal(value)
@@ -132,6 +137,13 @@ class Parameter:
         if any(isinstance(entry, list | dict) for entry in value):
             raise self._refusal(value)
         return value
+
+    def _scale(self, scale: Any) -> Any:
+        """Only what the window's editor relies on. The analysis checks the rest."""
+        lists = [scale.get(key, []) for key in ("items", "reverse")] if isinstance(scale, dict) else []
+        if not all(isinstance(entry, list) for entry in lists):
+            raise self._refusal(scale)
+        return scale
 
     def _groups(self, value: list[Any]) -> list[list[Any]]:
         """A bare list of variables is one group."""

@@ -292,6 +292,15 @@ def test_an_unusable_option_costs_only_itself(path):
     assert "back to its default" in str(project.selected.notes[-1])
 
 
+@pytest.mark.parametrize(
+    ("analysis", "name", "value"),
+    [("reliability", "scales", [{"name": "S", "items": 2}]), ("coefficient_bounds", "instruments", {"pH": [[]]})],
+)
+def test_an_option_with_a_wrong_part_is_set_back(path, analysis, name, value):
+    rewrite(path, {"options": {analysis: {name: value}}})
+    assert load(path).options == {analysis: {name: None}}
+
+
 @pytest.mark.parametrize("error", [OSError(errno.ENOSPC, os.strerror(errno.ENOSPC)), Cancelled()])
 def test_a_save_that_fails_halfway_leaves_the_old_file_and_nothing_else(path, error):
     def fail(step):
