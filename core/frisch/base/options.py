@@ -202,6 +202,7 @@ class Parameter:
             "balances": "a list of equations, as text",
             "by_name": "a mapping with variables as its keys",
             "groups": "a list of lists of variables",
+            "scales": "a list of scales, each with a list of items",
             "options": "a mapping from options to values",
         }.get(self.kind, "a list")
         ends = {"at least": self.option.minimum, "at most": self.option.maximum}
