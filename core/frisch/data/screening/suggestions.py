@@ -30,6 +30,8 @@ _SAMPLE_ROWS = 4000
 _SORTED_ROWS = 1000
 # A value in more cells than this is set aside as a code, and not cell by cell.
 _MAX_LISTED = 5
+# Whole numbers from 0 to this hold no customary code, and none is far enough from the others to be a slip.
+_MAX_PLAIN_RATING = 7
 _MIN_ITEMS = 4
 _RARE_ANSWER = 0.05
 
@@ -66,7 +68,9 @@ def screen(
     labelled = np.array([bool(column.value_labels) for column in columns])
     found: dict[int, list[Suspect]] = defaultdict(list)
     codes = set()
-    for j in np.flatnonzero(labelled | _need_a_look(sample, low, high)).tolist():
+    looks = _need_a_look(sample, low, high)
+    looks[_plain_ratings(values, np.flatnonzero(looks & (low >= 0) & (high <= _MAX_PLAIN_RATING)))] = False
+    for j in np.flatnonzero(labelled | looks).tolist():
         on_step(Step(stage="Looking for slips", fraction=j / len(names)))
         suspects, levels = suspects_in(columns[j])
         codes |= {suspect.value for suspect in suspects if suspect.sure and suspect.reason == FAR_CODE}
@@ -126,6 +130,15 @@ def _need_a_look(sample: Array, low: Array, high: Array) -> Array:
         above_ratings = (top <= MAX_RATING) & (high > MAX_RATING) & (top % 1 == 0)
     looks: Array = (~near & (low < high)) | np.isinf(low) | above_ratings | np.isin(low, CODES) | np.isin(high, CODES)
     return looks
+
+
+def _plain_ratings(values: Array, columns: Array) -> Array:
+    """Those of these columns that hold only whole numbers and gaps."""
+    for part in row_blocks(len(values), len(columns)):
+        block = values[part].take(columns, axis=1)
+        if (fractional := block > np.floor(block)).any():
+            columns = columns[~fractional.any(axis=0)]
+    return columns
 
 
 def _quantiles(rows: Array, shares: list[float]) -> Array:

@@ -2,11 +2,12 @@
 
 from collections import deque
 from collections.abc import Callable
+from math import sqrt
 from typing import NamedTuple
 
 import numpy as np
 
-from frisch.base.arrays import Array, squared_norms
+from frisch.base.arrays import Array
 from frisch.base.steps import OnStep, Step
 from frisch.solvers.rotation.criteria import Criterion
 
@@ -72,12 +73,12 @@ def minimize_oblique(
 
     def evaluate(directions: Array) -> tuple[float, Array]:
         inverse = np.linalg.inv(directions)
-        pattern = loadings @ inverse.T
+        pattern = loadings.dot(inverse.T)
         value, slope = criterion(pattern)
-        gradient = -inverse.T @ (slope.T @ pattern)
-        return value, gradient - directions * (directions * gradient).sum(axis=0)
+        gradient = -inverse.T.dot(slope.T.dot(pattern))
+        return value, gradient - directions * _column_products(directions, gradient)
 
-    return _descend(evaluate, lambda moved: moved / np.sqrt(squared_norms(moved.T)), start, on_step, rough)
+    return _descend(evaluate, lambda moved: moved / np.sqrt(_column_products(moved, moved)), start, on_step, rough)
 
 
 def minimize_orthogonal(
@@ -91,6 +92,12 @@ def minimize_orthogonal(
         return value, directions @ (turning - turning.T) / 2
 
     return _descend(evaluate, nearest_orthogonal, start, on_step, rough)
+
+
+def _column_products(left: Array, right: Array) -> Array:
+    """On matrices this small the time is all overhead, of which this form has least."""
+    products: Array = left.T.dot(right).diagonal()
+    return products
 
 
 def _descend(
@@ -110,16 +117,16 @@ def _descend(
             return LocalMinimum(value, directions, True, rough)
         on_step(_STEP)
         step = _quasi_newton_step(gradient, history)
-        step *= min(1, 0.3 / np.sqrt(squared_norms(step.T).max()))
+        step *= min(1, 0.3 / sqrt(max(_column_products(step, step).tolist())))
         for _ in range(30):
             moved = project(directions + step)
             new_value, new_gradient = evaluate(moved)
             if new_value <= value + 1e-4 * np.vdot(gradient, step):
                 break
             step /= 2
-        step = moved - directions
-        change = new_gradient - gradient
-        curvature = float(np.vdot(step, change))
+        step = (moved - directions).ravel()
+        change = (new_gradient - gradient).ravel()
+        curvature = float(step.dot(change))
         if curvature > 0:
             history.append((step, change, curvature))
         else:
@@ -132,13 +139,13 @@ def _descend(
 
 def _quasi_newton_step(gradient: Array, history: deque[tuple[Array, Array, float]]) -> Array:
     """L-BFGS, from past steps with the change of gradient and the curvature along each."""
-    step = -gradient
+    step = -gradient.ravel()
     amounts = []
     for past, change, curvature in reversed(history):
-        amounts.append(np.vdot(past, step) / curvature)
+        amounts.append(past.dot(step) / curvature)
         step -= amounts[-1] * change
     if history:
-        step *= history[-1][2] / np.vdot(history[-1][1], history[-1][1])
+        step *= history[-1][2] / history[-1][1].dot(history[-1][1])
     for past, change, curvature in history:
-        step += (amounts.pop() - np.vdot(change, step) / curvature) * past
-    return step
+        step += (amounts.pop() - change.dot(step) / curvature) * past
+    return step.reshape(gradient.shape)
