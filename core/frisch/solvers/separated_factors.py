@@ -102,9 +102,10 @@ def _rounds(times: Products, rank: int, noise: Array, tolerance: float, on_step:
         is_at_rounding = errors[-1] / 2 < error <= 32 * EPS * precision.sum()
         if not rough and (error <= tolerance or is_at_rounding):
             return _finished(top, axes.rows[:rank].T, noise, steps)
-        if error > _FALL * errors[-_PATIENCE] or leverage.max() > _MAX_LEVERAGE:
+        # The gradient cannot fall while the noise is held.
+        errors.append(error if is_settled else movement)
+        if errors[-1] > _FALL * errors[-1 - _PATIENCE] or leverage.max() > _MAX_LEVERAGE:
             return None
-        errors.append(error)
         rows = _shifted(axes, (precision.sum() - top.sum()) / (times.span - rank))
         if axes.theta[rank] < _CLEAR * top[-1]:
             rows = rows[: _width(rank + 1)]
@@ -112,6 +113,7 @@ def _rounds(times: Products, rank: int, noise: Array, tolerance: float, on_step:
             if axes.theta[rank] > _TIE * top[-1]:
                 return None
             is_settled = True
+            errors = [*[np.inf] * _PATIENCE, error]
         if is_settled:
             slack = 1 - leverage
             noise = (noise * (1 - gradient / slack).clip(LEAST_FLOOR) ** (1 / slack)).clip(LEAST_FLOOR, 1)
