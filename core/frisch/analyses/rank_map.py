@@ -151,7 +151,7 @@ class RankMapStep(LiveStep):
         return [cells, self.curve.chart()] if self.curve else [cells]
 
 
-@analysis(matrices=80)
+@analysis(matrices=80, from_rows=True)
 def rank_map(
     data: Dataset,
     *,

@@ -1,8 +1,10 @@
 """The split of a covariance near the data's, which allows for sampling error: section 9 of the paper."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, ClassVar
+
+import numpy as np
 
 from frisch.base.arrays import Array, plus_diagonal, squared_norms
 from frisch.base.errors import InputError
@@ -13,9 +15,11 @@ from frisch.base.wording import count
 from frisch.certificates.bounds import candidates
 from frisch.certificates.checker import Checker
 from frisch.certificates.normalized import NormalizedMatrix
+from frisch.certificates.off_diagonal import off_diagonal_rank
 from frisch.certificates.trace import trace_bound
 from frisch.certificates.witnesses import Certificate
 from frisch.data.dataset import Dataset
+from frisch.data.validity import is_wide
 from frisch.models.convex import gap_chart
 from frisch.models.rank.estimate import chosen_rank
 from frisch.models.wasserstein.curve import LAM, Plateau, eps_for_rank, rank_curve
@@ -30,6 +34,8 @@ from frisch.results.tables import Column, Table
 from frisch.solvers.wasserstein import ROBUST_TOLERANCE, RobustSolverStep
 
 _SHRUNK = 0.9
+# Of wide data, the lower bound takes this many variables, or four for each factor if that is more.
+_BOUNDED_VARIABLES = 300
 Lam = Annotated[
     float,
     Option(
@@ -163,7 +169,7 @@ class RobustStep(LiveStep):
         return [shares, gap_chart(self.iterate.gaps, ROBUST_TOLERANCE)] if self.iterate.gaps else [shares]
 
 
-@analysis(matrices=60)
+@analysis(matrices=60, from_rows=True)
 def robust(
     data: Dataset,
     *,
@@ -223,13 +229,28 @@ def robust(
         distance=solution.distance,
         sampling_error=problem.sampling_error,
         plateau=plateau,
-        certificates=_certificates(plus_diagonal(loadings @ loadings.conj().T, noise), on_step),
+        certificates=_certificates(loadings, noise, is_wide(data), on_step),
     )
 
 
-def _certificates(fitted: Array, on_step: OnStep) -> tuple[Certificate, ...]:
+def _certificates(loadings: Array, noise: Array, wide: bool, on_step: OnStep) -> tuple[Certificate, ...]:
+    """A block that avoids the diagonal of some variables' matrix avoids that of the whole, so wide data use a part."""
     bounding = repeating(Step(stage="Bounding the rank of the fitted matrix"), on_step)
+    n, rank = loadings.shape
+    size = min(n, max(_BOUNDED_VARIABLES, 4 * rank)) if wide else n
+    chosen = np.sort(np.argsort(-squared_norms(loadings), kind="stable")[:size])
+    fitted = plus_diagonal(loadings[chosen] @ loadings[chosen].conj().T, noise[chosen])
     normalized = NormalizedMatrix(fitted, "frisch")
+    accepts = Checker(fitted, "frisch", bounding).accepts
+    if size < n:
+        return tuple(
+            replace(block, rows=_among(chosen, block.rows), columns=_among(chosen, block.columns))
+            for block in off_diagonal_rank(normalized)
+            if accepts(block)
+        )
     found = (*candidates(normalized), *trace_bound(normalized, bounding))
-    accepted = filter(Checker(fitted, "frisch", bounding).accepts, found)
-    return tuple(sorted(accepted, key=lambda certificate: -certificate.bound))
+    return tuple(sorted(filter(accepts, found), key=lambda certificate: -certificate.bound))
+
+
+def _among(chosen: Array, positions: tuple[int, ...]) -> tuple[int, ...]:
+    return tuple(chosen[list(positions)].tolist())

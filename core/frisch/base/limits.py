@@ -20,11 +20,12 @@ def available_memory() -> int:
     return int(psutil.virtual_memory().available)
 
 
-def require_memory(n: int, matrices: float, itemsize: int = 8) -> None:
-    """Refuse a job that holds `matrices` arrays of n x n numbers at once, if they cannot fit."""
-    needed = matrices * itemsize * n * n
+def require_memory(n: int, matrices: float, itemsize: int = 8, columns: int | None = None) -> None:
+    """Refuse a job that holds `matrices` arrays of n x n numbers at once, or of n x `columns`, if they cannot fit."""
+    needed = matrices * itemsize * n * (columns or n)
     if needed > _SURELY_FITS and needed > (free := available_memory()):
-        fits = int((free / (matrices * itemsize)) ** 0.5)
+        numbers = free / (matrices * itemsize)
+        fits = int(numbers / columns if columns else numbers**0.5)
         raise InputError(
             f"This needs about {needed / 1e9:.1f} GB of memory for {n:,} variables, and {free / 1e9:.1f} GB is free. "
             f"About {fits:,} variables would fit."

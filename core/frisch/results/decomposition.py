@@ -19,6 +19,7 @@ from frisch.base.arrays import (
     squared_norms,
 )
 from frisch.data.model import FactorModel
+from frisch.data.validity import is_wide
 from frisch.results import decomposition_charts as splits
 from frisch.results.charts import Chart
 from frisch.results.result import Result
@@ -118,8 +119,11 @@ class Decomposition(Result, ABC):
         return [
             splits.shares_chart(self.data, self.signal_variances, self.noise),
             splits.eigenvalue_chart(self.data, self.signal_eigenvalues, self.rank),
-            *splits.matrix_charts(self.data, self.standardized_signal, self.standardized_noise, self.is_exact),
+            *self._matrix_charts(),
         ]
+
+    def _matrix_charts(self) -> list[Chart]:
+        return splits.matrix_charts(self.data, self.standardized_signal, self.standardized_noise, self.is_exact)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -192,6 +196,15 @@ class FittedDecomposition(Decomposition):
     @cached_property
     def signal_eigenvalues(self) -> Array:
         return frozen(np.linalg.svd(self.fitted_loadings, compute_uv=False) ** 2)
+
+    def _matrix_charts(self) -> list[Chart]:
+        every = -(-self.data.n_variables // splits.MAX_WIDE_CELLS) if is_wide(self.data) else 1
+        if every == 1:
+            return super()._matrix_charts()
+        loadings = self.fitted_loadings[::every]
+        part = self.data.subset(range(0, self.data.n_variables, every))
+        charts = splits.matrix_charts(part, loadings @ loadings.conj().T, self.standardized_noise[::every], exact=False)
+        return [replace(chart, caption=f"One variable in {every}.") for chart in charts]
 
 
 def principal_loadings(loadings: Array) -> Array:

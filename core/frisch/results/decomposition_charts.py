@@ -8,6 +8,9 @@ from frisch.data.validity import eigenvalues
 from frisch.results.charts import MAX_MARKERS, Axis, Bars, Cells, Chart, Layer, Line, Points, Rule
 from frisch.results.tables import Column, Table
 
+# A heat map of wide data shows at most this many variables, so that nothing n x n is formed.
+MAX_WIDE_CELLS = 250
+
 
 def _shares(data: Dataset, variances: Array) -> Array:
     shares: Array = variances / data.deviations / data.deviations

@@ -63,7 +63,8 @@ def test_exact_and_factorless_matrices():
 
 
 @pytest.mark.parametrize(
-    ("n", "n_samples", "complex_valued"), [(30, 300, False), (30, 20, False), (20, 100, True), (5, 10_000, False)]
+    ("n", "n_samples", "complex_valued"),
+    [(30, 300, False), (30, 20, False), (90, 15, False), (90, 15, True), (20, 100, True), (5, 10_000, False)],
 )
 def test_the_sampling_error_is_the_typical_distance_from_the_truth(n, n_samples, complex_valued):
     stated, actual = [], []

@@ -9,9 +9,9 @@ from frisch.data.dataset import Dataset
 from frisch.data.validity import eigenvalues, is_wide
 from frisch.models.rank.horn import Horn
 from frisch.results.charts import Axis, Bars, Cells, Chart, Color, Layer, Line, Points, Rule
+from frisch.results.decomposition_charts import MAX_WIDE_CELLS
 
 _MAX_CELLS = 1000
-_MAX_WIDE_CELLS = 250
 _OPINION_COLORS: dict[str, Color] = {
     "Major": "signal",
     "Broad": "signal",
@@ -39,7 +39,7 @@ def scree_chart(data: Dataset, rank: int = 0, detectable: int = 0, horn: Horn | 
 
 
 def correlation_chart(data: Dataset) -> Chart:
-    every = -(-data.n_variables // (_MAX_WIDE_CELLS if is_wide(data) else _MAX_CELLS))
+    every = -(-data.n_variables // (MAX_WIDE_CELLS if is_wide(data) else _MAX_CELLS))
     names = data.names[::every]
     matrix = (
         data.subset(range(0, data.n_variables, every)).correlation

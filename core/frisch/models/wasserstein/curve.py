@@ -9,6 +9,7 @@ import numpy as np
 from frisch.base.arrays import Array, ReadOnly, frozen
 from frisch.base.steps import OnStep, Step, ignore_step, repeating
 from frisch.data.dataset import Dataset
+from frisch.data.validity import has_few_rows
 from frisch.models.wasserstein.problem import MIN_EPS, SWEEP_TOLERANCE, RobustProblem
 from frisch.results.charts import Axis, Band, Chart, Layer, Line, Rule
 from frisch.results.live import LiveStep
@@ -78,6 +79,8 @@ class RankCurve(ReadOnly):
     """The rank at each of a series of allowed errors.
 
     `epss` are positive and increasing. `sampling_error` is the allowed error that sampling alone calls for.
+
+    With no more rows than variables, `rows_rank` is the rank that their number alone imposes, which is no plateau.
     """
 
     lam: float
@@ -86,11 +89,13 @@ class RankCurve(ReadOnly):
     sampling_error: float | None
     converged: bool
     true_rank: int | None = None
+    rows_rank: int | None = None
 
     @property
     def plateau(self) -> Plateau | None:
         """The longest run of one rank above the sampling error, in log eps. Of two about as long, the earlier."""
         runs = [run for run in _runs(self) if run.last > run.first and run.length > np.log(_MIN_PLATEAU)]
+        runs = [run for run in runs if self.rows_rank is None or self.ranks[run.first] < self.rows_rank]
         if not runs:
             return None
         longest = max(run.length for run in runs)
@@ -127,9 +132,9 @@ def curve_through(problem: RobustProblem, lam: float, ranks: Mapping[float, int]
     epss = sorted(eps for eps in ranks if eps > 0)
     truth = problem.data.truth
     found = frozen(np.array([ranks[eps] for eps in epss], int))
-    return RankCurve(
-        lam, frozen(np.array(epss)), found, problem.sampling_error, converged, truth.rank if truth else None
-    )
+    rows_rank = (problem.data.n_samples or 0) - 1 if has_few_rows(problem.data) else None
+    true_rank = truth.rank if truth else None
+    return RankCurve(lam, frozen(np.array(epss)), found, problem.sampling_error, converged, true_rank, rows_rank)
 
 
 def rank_curve(data: Dataset, lam: float = LAM, scale: str = "correlation", on_step: OnStep = ignore_step) -> RankCurve:
@@ -161,7 +166,12 @@ def _trace_curve(problem: RobustProblem, lam: float, on_step: OnStep) -> RankCur
         step = RankCurveStep(stage="Tracing the rank", fraction=len(solutions) / _MAX_POINTS, curve=curve)
         return repeating(step, on_step)
 
-    waiting = _first_points(problem.ball.distance_to_diagonal(showing_curve()), problem.sampling_error)
+    to_diagonal = problem.ball.distance_to_diagonal(showing_curve())
+    sampling_error = problem.sampling_error
+    if has_few_rows(problem.data) and (problem.ball.is_thin or to_diagonal < 1.15 * (sampling_error or 0)):
+        waiting = _last_points(to_diagonal)
+    else:
+        waiting = _first_points(to_diagonal, sampling_error)
     while waiting and len(solutions) < _MAX_POINTS:
         eps = waiting.pop()
         nearest = min(solutions, key=lambda other: (not solutions[other].rank, abs(np.log(other / eps))), default=None)
@@ -181,6 +191,12 @@ def _first_points(to_diagonal: float, sampling_error: float | None) -> list[floa
         high = 2 * sampling_error
     low = high / 1000 if sampling_error is None else max(sampling_error / 2, high / 1e6, MIN_EPS)
     return sorted({_rounded(eps, 2) for eps in np.geomspace(low, high, _FIRST_POINTS)})
+
+
+def _last_points(to_diagonal: float) -> list[float]:
+    """Few rows are far from any matrix with noise in it, so their rank falls only close to the nearest diagonal one."""
+    shares = np.append(1 - np.geomspace(0.5, 0.01, _FIRST_POINTS - 1), 1.01)
+    return sorted({_rounded(max(eps, MIN_EPS)) for eps in to_diagonal * shares})
 
 
 def _next_point(curve: RankCurve) -> list[float]:

@@ -10,8 +10,9 @@ from frisch.base.notes import Note, Remedy
 from frisch.base.steps import OnStep, ignore_step, repeating
 from frisch.bootstrap import SET_SAMPLE_SIZE, resamples
 from frisch.data.dataset import Dataset
-from frisch.data.validity import eigenvalues
+from frisch.data.validity import correlation_or_root, eigenvalues, is_wide
 from frisch.estimator import estimators
+from frisch.models.convex import require_memory_if_wide, zero_noise_solution
 from frisch.models.rank.estimate import estimate_rank
 from frisch.solvers.wasserstein import (
     ROBUST_TOLERANCE,
@@ -19,6 +20,7 @@ from frisch.solvers.wasserstein import (
     RobustSolverStep,
     WassersteinBall,
     least_penalty,
+    thin_transport,
 )
 
 STANDARDISE = Remedy("Standardise the variables", "set_options", {"scale": "correlation"})
@@ -50,6 +52,10 @@ class RobustProblem:
     @cached_property
     def root(self) -> Array:
         """G of full column rank, with G G* the matrix. Its rank is settled on the correlation scale."""
+        if is_wide(self.data):
+            vectors, sizes, _ = np.linalg.svd(correlation_or_root(self.data), full_matrices=False)
+            kept = np.flatnonzero(sizes**2 > rounding_level(sizes**2) * len(vectors) / len(sizes))
+            return np.asarray(self.units[:, None] * vectors[:, kept] * sizes[kept])
         values, vectors = np.linalg.eigh(self.data.correlation)
         kept = np.flatnonzero(values > rounding_level(values))[::-1]
         root: Array = self.units[:, None] * vectors[:, kept] * np.sqrt(values[kept])
@@ -78,6 +84,7 @@ class RobustProblem:
             return self.ball.solve(lam, eps, penalty, start=start, tolerance=tolerance, on_step=on_step)
         from frisch.solvers.reference.robust_program import robust_program
 
+        require_memory_if_wide(self.data, 60)
         return robust_program(self.root, lam, eps, penalty)
 
     @cached_property
@@ -106,6 +113,8 @@ class RobustProblem:
         values /= values.mean()
         kept = np.sqrt(max(0.0, 1 - n / (self.n_samples - 1) / max(values.var(), 1e-12)))
         values = kept * values + (1 - kept)
+        if 2 * self.n_samples < n:
+            return _wide_sampling_error(values, self.n_samples - 1, data.is_complex)
         white = Dataset.of_matrix(data.names, np.eye(n, dtype=self.root.dtype), self.n_samples)
         distances = []
         for sample in resamples(white, int(np.clip(3000 / n**2, 1, 100))):
@@ -129,6 +138,9 @@ class RobustProblem:
     def _exact(self, lam: float, engine: str, on_step: OnStep) -> RobustSolution:
         """The solution at eps = 0, which is the min-max estimator's."""
         variances = self.units**2
+        if engine == "native" and zero_noise_solution(self.data):
+            return RobustSolution(self.root, np.zeros_like(variances), 0.0, lam, 0.0, True, lam)
+        require_memory_if_wide(self.data, 60)
         waiting = RobustSolverStep(signal_variances=variances, noise=np.zeros_like(variances))
         problem = estimators(self.data, self.scale)
         exact = problem.solve(lam, repeating(waiting, on_step), engine=engine)
@@ -137,6 +149,20 @@ class RobustProblem:
         loss = (exact.noise * (1 - problem.precisions * exact.noise)) @ variances
         value = float(lam * squared_norms(loadings).sum() - loss) / float(variances.sum())
         return RobustSolution(loadings, exact.noise * variances, 0.0, value, exact.gap, exact.converged, lam)
+
+
+def _wide_sampling_error(values: Array, freedom: int, is_complex: bool) -> float:
+    """The same from the rows of each draw, for a population with these eigenvalues, whose mean is 1."""
+    n = len(values)
+    random = np.random.default_rng(0)
+    distances = []
+    for _ in range(int(np.clip(10_000 / (n * freedom), 1, 100))):
+        rows = random.standard_normal((freedom, n))
+        if is_complex:
+            rows = (rows + 1j * random.standard_normal((freedom, n))) / np.sqrt(2)
+        root = (rows * np.sqrt(values / freedom)).T
+        distances.append(thin_transport(root, root[:, :0], np.sqrt(values), 1e-3)[0] / n)
+    return float(np.mean(distances))
 
 
 def _require_solvable(lam: float, eps: float | None, penalty: float | None) -> None:

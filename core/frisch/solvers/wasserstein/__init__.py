@@ -3,19 +3,45 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import islice
 
 import numpy as np
 
 from frisch.base.arrays import Array, squared_norms
+from frisch.base.limits import require_memory
 from frisch.base.steps import OnStep, Relay, Step, ignore_step
-from frisch.solvers.wasserstein.interior import interior_newton
-from frisch.solvers.wasserstein.program import Iterate, Point, RobustProgram, least_penalty, noise_floor, transport
+from frisch.solvers.wasserstein.interior import cold_start, interior_newton, most_columns, thin_start
+from frisch.solvers.wasserstein.program import (
+    Iterate,
+    Point,
+    RobustProgram,
+    least_penalty,
+    noise_floor,
+    thin_transport,
+    transport,
+)
 from frisch.solvers.wasserstein.projected import projected_newton
 
-__all__ = ["Ball", "RobustSolution", "RobustSolverStep", "fourth_corner", "least_penalty", "transport"]
+__all__ = [
+    "RobustSolution",
+    "RobustSolverStep",
+    "WassersteinBall",
+    "fourth_corner",
+    "least_penalty",
+    "thin_transport",
+    "transport",
+]
 
 ROBUST_TOLERANCE = 1e-6
+# The methods that hold n x n matrices take warm starts, so they are the faster unless the rank is well below n.
+_THIN_FROM = 100
+_THIN_RATIO = 4
+# Up to this size they also take over where the thin method has not closed the gap.
+_MAX_SECOND_TRY = 500
+# How many arrays each kind holds at its peak: of n x n, and of n x the most columns.
+_DENSE_ARRAYS = 60
+_THIN_ARRAYS = 45
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,12 +77,13 @@ def fourth_corner(opposite: RobustSolution, same_lam: RobustSolution, same_eps: 
     corners = (same_lam, same_eps, opposite)
     if not all(corner.is_a_start for corner in corners):
         return same_eps
-    first, second, third = (corner.loadings @ corner.loadings.conj().T for corner in corners)
-    sizes, vectors = np.linalg.eigh(first + second - third)
+    axes, coordinates = np.linalg.qr(np.hstack([corner.loadings for corner in corners]))
+    signs = np.repeat([1, 1, -1], [corner.rank for corner in corners])
+    sizes, vectors = np.linalg.eigh((coordinates * signs) @ coordinates.conj().T)
     kept = (sizes > 0) & (np.arange(len(sizes))[::-1] < same_lam.rank + same_eps.rank - opposite.rank)
     noise = np.maximum(same_lam.noise + same_eps.noise - opposite.noise, np.minimum(same_lam.noise, same_eps.noise) / 2)
     weight = same_lam.weight * same_eps.weight / opposite.weight
-    return replace(same_lam, loadings=vectors[:, kept] * np.sqrt(sizes[kept]), noise=noise, weight=weight)
+    return replace(same_lam, loadings=axes @ vectors[:, kept] * np.sqrt(sizes[kept]), noise=noise, weight=weight)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -77,6 +104,7 @@ class WassersteinBall:
         self._unit = float(largest * np.sqrt(squared_norms(root / largest).mean()))
         self._root = root / self._unit
         self._n = len(root)
+        self.is_thin = self._n >= max(_THIN_FROM, _THIN_RATIO * root.shape[1])
         self._deviations = np.sqrt(squared_norms(self._root))
         self._diagonal_low = 0.0
         self._diagonal_high = np.inf
@@ -98,6 +126,8 @@ class WassersteinBall:
         on_step: OnStep = ignore_step,
     ) -> RobustSolution:
         """Give either eps > 0, or a penalty above `least_penalty(lam)`. `start` solves a nearby problem."""
+        if shrunk := self.shrunk(lam, eps, penalty):
+            return shrunk
         if eps is not None and lam >= 1:
             self._approach_diagonal(eps, eps, on_step)
             if self._diagonal_high <= eps:
@@ -136,15 +166,53 @@ class WassersteinBall:
             gaps=tuple(gaps),
         )
 
+    def shrunk(self, lam: float, eps: float | None, penalty: float | None = None) -> RobustSolution | None:
+        """The signal c^2 S with no noise, if that is optimal, as it often is with few rows.
+
+        With P the projection on the range of S, the optimal map is P / c, and the multiplier is lam c / (1 - c). The
+        gain P + a (I - P) completes a dual point with no gap, provided that no variable's noise would pay.
+        """
+        if eps is None:
+            assert penalty is not None
+            moved = lam / (lam + penalty)
+        else:
+            moved = float(np.sqrt(eps))
+        kept = 1 - moved
+        if lam == 0 or kept <= 0 or self._root.shape[1] == self._n:
+            return None
+        weight = moved / (lam * kept)
+        beyond = max(0.0, 1 - np.sqrt(lam / moved))
+        leverage = self._largest_leverage
+        if 1 - leverage / kept < weight * (leverage + beyond**2 * (1 - leverage)) + 1e-6:
+            return None
+        distance = moved**2 if eps is None else eps
+        value = lam * kept**2 + (penalty or 0.0) * distance
+        loadings = self._root * (kept * self._unit)
+        return RobustSolution(loadings, np.zeros(self._n), distance, value, 0.0, True, lam, weight)
+
+    @cached_property
+    def _largest_leverage(self) -> float:
+        """The largest diagonal entry of the projection on the range of S."""
+        return float(squared_norms(np.linalg.qr(self._root)[0]).max())
+
     def _iterates(self, program: RobustProgram, start: RobustSolution | None, on_step: OnStep) -> Iterator[Iterate]:
-        """Semismooth Newton from a warm start, then the interior point, with semismooth Newton from its roundings."""
+        """Semismooth Newton from a warm start, then the interior point, with semismooth Newton from its roundings.
+
+        Below lam = 1 the signal can have any rank up to n, so the thin method does not apply.
+        """
+        if self.is_thin and program.lam >= 1:
+            require_memory(self._n, _THIN_ARRAYS, self._root.itemsize, most_columns(self._root.shape[1]))
+            yield from _at_most(100, interior_newton(*thin_start(program), on_step))
+            if self._n > _MAX_SECOND_TRY:
+                return
+        require_memory(self._n, _DENSE_ARRAYS, self._root.itemsize)
         if start is not None and start.is_a_start:
             noise = np.maximum(start.noise / self._unit**2, noise_floor(program))
             weight = min(start.weight * (start.lam + 0.1) / (program.lam + 0.1), 0.9 * program.largest_weight)
             point = Point(program, start.loadings / self._unit, noise)
             yield from _at_most(15, projected_newton(point, weight, on_step))
         finishes = 0
-        for iterate in _at_most(200, interior_newton(program, on_step)):
+        for iterate in _at_most(200, interior_newton(*cold_start(program), on_step)):
             yield iterate
             finishes += iterate.on_boundary
             if iterate.on_boundary and finishes in (1, 2, 5):
@@ -165,8 +233,8 @@ class WassersteinBall:
             noise = (self._deviations * self._unit) ** 2
             on_step(RobustSolverStep(signal_variances=np.zeros(self._n), noise=noise))
             if self._diagonal_steps:
-                self._deviations = self._deviations * self._stretch
-            distance, basis, sizes = transport(self._root, np.diag(self._deviations), 1e-11)
+                self._deviations = np.maximum(self._deviations * self._stretch, 1e-60)
+            distance, basis, sizes = thin_transport(self._root, self._root[:, :0], self._deviations, 1e-11)
             self._stretch: Array = squared_norms(basis / np.sqrt(sizes))
             self._diagonal_low = float(1 - self._stretch.max() * sizes.sum() / self._n)
             self._diagonal_high = distance / self._n

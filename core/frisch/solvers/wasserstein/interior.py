@@ -1,16 +1,21 @@
-"""Primal-dual interior point for the Wasserstein program. It needs no warm start."""
+"""Primal-dual interior point for the Wasserstein program. It needs no warm start.
+
+From a ThinPoint it keeps only the columns of the signal that may be needed, and turns their range as it goes.
+"""
 
 from collections.abc import Iterator
 
 import numpy as np
 
-from frisch.base.arrays import Array, hermitian_part
+from frisch.base.arrays import Array, hermitian_part, squared_norms
 from frisch.base.steps import OnStep
-from frisch.solvers.wasserstein.newton import NEWTON_STEP, NewtonSystem, Weight
+from frisch.solvers.wasserstein.newton import NEWTON_STEP, DenseSystem, NewtonSystem, Weight
 from frisch.solvers.wasserstein.program import Iterate, Point, RobustProgram, noise_floor
+from frisch.solvers.wasserstein.thin import ThinPoint
+from frisch.solvers.wasserstein.thin_newton import ThinSystem
 
 
-def _cold_start(program: RobustProgram) -> tuple[Point, float, float]:
+def cold_start(program: RobustProgram) -> tuple[Point, float, float]:
     """A point well inside the cone, a weight, and a barrier parameter."""
     reach = max(program.reach, 0.05)
     share = min(reach, 0.3)
@@ -21,18 +26,33 @@ def _cold_start(program: RobustProgram) -> tuple[Point, float, float]:
     return Point(program, loadings, noise), weight, 0.1 * share**2 * program.trace / len(noise)
 
 
-def interior_newton(program: RobustProgram, on_step: OnStep) -> Iterator[Iterate]:
+def most_columns(rank: int) -> int:
+    """A limit on a ThinPoint's columns, for a covariance of this rank, which keeps the cost linear in n."""
+    return 3 * rank + 40
+
+
+def thin_start(program: RobustProgram) -> tuple[Point, float, float]:
+    """The same with only the data's own columns, shrunk, and as much noise as a typical solution has."""
+    root = program.root
+    kept = max(1 - program.reach, 0.05)
+    noise = min(kept, program.reach**2) * root.shape[1] / len(root)
+    weight = program.reach / kept / (program.lam + 0.5)
+    return ThinPoint(program, kept * root, np.full(len(root), noise)), weight, noise
+
+
+def interior_newton(point: Point, start_weight: float, mu: float, on_step: OnStep) -> Iterator[Iterate]:
     """A primal-dual interior point with Nesterov-Todd scaling, and a line search on the barrier function.
 
     The dual variables are kept as their products with the primal ones, F* Y F and d y, which are mu on the central
     path. Each nearly optimal iterate is followed by its rounding to the boundary, and mu falls until that is optimal.
     One rounding comes early, as a start for a faster method.
     """
-    point, start_weight, mu = _cold_start(program)
+    program = point.program
     n = len(point.noise)
     weight = Weight(start_weight)
     floor = noise_floor(program)
-    signal_products = mu * np.eye(n)
+    emphasis = _emphasis(point)
+    signal_products = emphasis * mu * np.eye(point.loadings.shape[1])
     noise_products = np.full(n, mu)
     size = np.inf
     progress = 0.0
@@ -41,12 +61,17 @@ def interior_newton(program: RobustProgram, on_step: OnStep) -> Iterator[Iterate
     while True:
         iterate = Iterate(point, weight.value, point.lower_bound(weight.value), on_boundary=False)
         yield iterate
+        if isinstance(point, ThinPoint):
+            point, signal_products = _resized(point, signal_products, weight.value, emphasis * mu)
+        k = len(signal_products)
+        terms = n + emphasis * k
         products, vectors = np.linalg.eigh(signal_products)
         roots = np.sqrt(products)
         loadings = point.loadings @ vectors
         scaling = loadings / np.sqrt(roots)
-        metric = point.metric(weight.value)
-        activity, turn = np.linalg.eigh(scaling.conj().T @ metric @ scaling)
+        shared, own = point.metric(weight.value)
+        measured = np.vstack([shared.conj().T @ scaling, np.sqrt(own)[:, None] * scaling])
+        activity, turn = np.linalg.eigh(measured.conj().T @ measured)
         noise_curvature = noise_products / point.noise**2
         slackness = 0.0 if program.eps is None else (point.distance - program.eps) / weight.value / point.scale
         error = abs(iterate.gap + slackness) + abs(slackness) / 100
@@ -54,16 +79,17 @@ def interior_newton(program: RobustProgram, on_step: OnStep) -> Iterator[Iterate
             # A direction belongs to the solution where the objective's curvature outweighs the barrier's.
             kept = turn[:, activity > 1]
             signal = scaling @ kept @ np.linalg.cholesky((kept.conj().T * roots) @ kept)
-            noise = np.where(metric.diagonal().real ** 2 > noise_curvature, point.noise, np.minimum(point.noise, floor))
-            rounded = Point(program, signal, noise)
+            is_noisy = (squared_norms(shared) + own) ** 2 > noise_curvature
+            noise = np.where(is_noisy, point.noise, np.minimum(point.noise, floor))
+            rounded = type(point)(program, signal, noise)
             yield Iterate(rounded, weight.value, iterate.bound)
             round_below = 10 * program.tolerance
             if error < round_below:
                 closeness = max(closeness / 3, 1e-3)
                 weight.margin = max(0.0, rounded.distance - point.distance)
 
-        least_mu = closeness * min(0.1 * program.tolerance * point.scale * weight.value, 1e-3 * point.extent) / (2 * n)
-        mean_product = (products.sum() + noise_products.sum()) / (2 * n)
+        least_mu = closeness * min(0.1 * program.tolerance * point.scale * weight.value, 1e-3 * point.extent) / terms
+        mean_product = (products.sum() + noise_products.sum()) / terms
         if size < 20 * n * mu or progress == 1:
             mu = max(least_mu, min(mu, mean_product * max((1 - progress) ** 2, 0.05)))
         if progress < 0.1 and np.isfinite(size):
@@ -72,27 +98,28 @@ def interior_newton(program: RobustProgram, on_step: OnStep) -> Iterator[Iterate
         if _is_far(point, weight.value):
             mu = max(mu, min(mean_product, 0.01 * point.extent / n))
 
-        basis = scaling @ turn
-        cone_curvature = np.vstack([np.ones((n, n)), noise_curvature])
-        system = NewtonSystem(point, weight.value, basis, np.linalg.inv(basis).conj().T, cone_curvature, on_step)
-        gradient = system.in_basis(point.gradient(weight.value))
-        right = mu * np.vstack([(turn.conj().T / roots) @ turn, 1 / point.noise]) - gradient
+        change = vectors / np.sqrt(roots) @ turn
+        system, gradient = _system(point, weight.value, change, noise_curvature, float(products.mean()), on_step)
+        right = mu * system.packed(emphasis * (turn.conj().T / roots) @ turn, 1 / point.noise) - gradient
         move, size = system.solve(right, 0.01 if mu < 2 * least_mu else 0.1, 0.1 * mu)
         step = weight.steer(system, point, gradient, move, size)[0]
+        turning = system.turning(step, vectors) if isinstance(system, ThinSystem) else 0.0
+        signal_step, noise_step = system.unpacked(step)
+        del system, gradient, right, move, step
 
-        signal_step = hermitian_part(turn @ step[:-1] @ turn.conj().T) / np.sqrt(np.outer(roots, roots))
-        noise_step = step[-1].real / point.noise
-        signal_dual = np.diag(mu / products - 1) - signal_step
+        signal_step = hermitian_part(turn @ signal_step @ turn.conj().T) / np.sqrt(np.outer(roots, roots))
+        noise_step = noise_step / point.noise
+        signal_dual = np.diag(emphasis * mu / products - 1) - signal_step
         noise_dual = mu / noise_products - 1 - noise_step
         length = _longest(signal_step, noise_step)
         dual_length = _longest(signal_dual, noise_dual)
         highest = point.lagrangian(weight.value) + point.rounding(weight.value) + 0.01 * mu
         for _ in range(20):
             on_step(NEWTON_STEP)
-            factor = np.linalg.cholesky(np.eye(n) + length * signal_step)
+            factor = np.linalg.cholesky(np.eye(k) + length * signal_step)
             growth = 1 + length * noise_step
-            trial = Point(program, loadings @ factor, point.noise * growth)
-            barrier = np.log(factor.diagonal().real ** 2 * growth).sum()
+            trial = type(point)(program, (loadings + length * turning) @ factor, point.noise * growth)
+            barrier = 2 * emphasis * np.log(factor.diagonal().real).sum() + np.log(growth).sum()
             if trial.lagrangian(weight.value) - mu * barrier <= highest:
                 break
             length /= 2
@@ -101,8 +128,45 @@ def interior_newton(program: RobustProgram, on_step: OnStep) -> Iterator[Iterate
         point = trial
         progress = min(length, dual_length)
         factor = roots[:, None] * factor
-        signal_products = factor.conj().T @ (np.eye(n) + dual_length * signal_dual) @ factor
+        signal_products = factor.conj().T @ (np.eye(k) + dual_length * signal_dual) @ factor
         noise_products = noise_products * (1 + dual_length * noise_dual) * growth
+
+
+def _emphasis(point: Point) -> float:
+    """The weight of the signal's barrier, beside that of each noise variance.
+
+    With few columns the noise's n barriers would jam the signal against its boundary. But near lam = 1 the signal is
+    almost free, and columns that are held up so far would disturb the gain.
+    """
+    n, k = point.loadings.shape
+    return 1.0 if k == n else 1 + (n / k - 1) * (1 - 1 / point.program.lam) ** 3
+
+
+def _system(
+    point: Point, weight: float, change: Array, noise_curvature: Array, mu: float, on_step: OnStep
+) -> tuple[NewtonSystem, Array]:
+    """Newton's system in the basis `point.loadings @ change`, and the Lagrangian's gradient there."""
+    if isinstance(point, ThinPoint):
+        thin = ThinSystem(point, weight, change, noise_curvature, mu, on_step)
+        return thin, thin.gradient
+    basis = point.loadings @ change
+    cone_curvature = np.vstack([np.ones(basis.shape), noise_curvature])
+    dense = DenseSystem(point, weight, basis, np.linalg.inv(basis).conj().T, cone_curvature, on_step)
+    return dense, dense.in_basis(point.gradient(weight))
+
+
+def _resized(point: ThinPoint, products: Array, weight: float, mu: float) -> tuple[ThinPoint, Array]:
+    """The point with the columns that it lacks, or else without its idle ones; and its products with the dual."""
+    k = len(products)
+    missing = point.missing_columns(weight, mu)
+    if missing.size and k + missing.shape[1] <= most_columns(point.program.root.shape[1]):
+        grown = mu * np.eye(k + missing.shape[1], dtype=products.dtype)
+        grown[:k, :k] = products
+        return ThinPoint(point.program, np.hstack([point.loadings, missing]), point.noise), grown
+    kept = point.needed_columns(weight, mu)
+    if kept.shape[1] > 0.9 * k or _is_far(point, weight):
+        return point, products
+    return ThinPoint(point.program, point.loadings @ kept, point.noise), kept.conj().T @ products @ kept
 
 
 def _is_far(point: Point, weight: float) -> bool:

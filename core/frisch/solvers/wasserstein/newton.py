@@ -1,5 +1,6 @@
 """Newton's step for the Lagrangian, by conjugate gradients that never form the Hessian, and the weight's step."""
 
+from abc import ABC, abstractmethod
 from functools import cached_property
 
 import numpy as np
@@ -17,19 +18,19 @@ def inner(first: Array, second: Array) -> float:
     return float(np.vdot(first, second).real)
 
 
+def single(array: Array) -> Array:
+    return array.astype(np.complex64 if np.iscomplexobj(array) else np.float32)
+
+
 class Hessian:
     """The Lagrangian's second derivative, where a step X changes H by `basis` X `basis`*. A product takes ten of n x n.
 
     With N = D inv(C) and K = I - N, the cost's curvature is 2 tr(E inv(C) E*) for E = K dD - N dH. The distance's is
-    the sum of |B* dC B|^2 / (m_i m_j (m_i + m_j)), with B and m from `transport`. `single` precision halves the time.
+    the sum of |B* dC B|^2 / (m_i m_j (m_i + m_j)), with B and m from `transport`. Single precision halves the time.
     """
 
-    def __init__(self, point: Point, weight: float, basis: Array, *, single: bool = False) -> None:
-        def stored(array: Array) -> Array:
-            if not single:
-                return array
-            return array.astype(np.complex64 if np.iscomplexobj(array) else np.float32)
-
+    def __init__(self, point: Point, weight: float, basis: Array, *, is_single: bool = False) -> None:
+        stored = single if is_single else np.asarray
         sizes = point.map_sizes
         basis = stored(basis)
         precision = stored(point.precision)
@@ -70,41 +71,33 @@ class Hessian:
         return (squares.T @ self._kernel @ squares).astype(float), (cost + cost.T).astype(float)
 
 
-class NewtonSystem:
-    """Newton's equation (Hessian + cone_curvature) step = right side, in a basis with inverse adjoint `dual_basis`.
+class NewtonSystem(ABC):
+    """Newton's equation (Hessian + cone curvature) step = right side, for steps that are held in one array."""
 
-    `cone_curvature` is given entry by entry; an infinite entry is held fixed. The preconditioner keeps the Hessian's
-    diagonal in this basis, and the coupling through which a change of noise can be undone by the signal. That coupling
-    is what makes the system ill conditioned, so a solve takes only a few products.
-    """
+    cost_gradient: Array
+    _on_step: OnStep
 
-    def __init__(
-        self,
-        point: Point,
-        weight: float,
-        basis: Array,
-        dual_basis: Array,
-        cone_curvature: Array,
-        on_step: OnStep,
-        *,
-        single: bool = False,
-    ) -> None:
-        self._basis = basis
-        self._dual_basis = dual_basis
-        self._on_step = on_step
-        self._free = np.isfinite(cone_curvature)
-        self._cone_curvature = np.where(self._free, cone_curvature, 0.0)
-        self.hessian = Hessian(point, weight, basis, single=single)
-        self.cost_gradient = self.in_basis(point.cost_gradient)
-        self._prepare_preconditioner()
+    @abstractmethod
+    def packed(self, signal: Array, noise: Array) -> Array: ...
+
+    @abstractmethod
+    def unpacked(self, step: Array) -> tuple[Array, Array]:
+        """The change of the signal within its range, and that of the noise."""
+
+    @abstractmethod
+    def _with_cone(self, step: Array, change: Array) -> Array:
+        """The Hessian's product `change`, plus the cone's curvature times the step."""
+
+    @abstractmethod
+    def _times(self, step: Array) -> Array: ...
+
+    @abstractmethod
+    def _precondition(self, right: Array) -> Array: ...
 
     @cached_property
     def tangent(self) -> tuple[Array, float]:
         """How the solution moves as the weight grows by 1."""
         return self.solve(-self.cost_gradient, 0.05)
-
-    def in_basis(self, gradient: Array) -> Array:
-        return np.vstack([hermitian_part(self._basis.conj().T @ gradient[:-1] @ self._basis), gradient[-1]])
 
     def solve(self, right: Array, accuracy: float, enough: float = np.inf) -> tuple[Array, float]:
         """The step with its product by the Hessian, stacked, and its squared size in the system's norm.
@@ -120,8 +113,8 @@ class NewtonSystem:
             if residual <= goal:
                 break
             self._on_step(NEWTON_STEP)
-            change = self.hessian.times(direction)
-            product = change + self._cone_curvature * direction
+            change = self._times(direction)
+            product = self._with_cone(direction, change)
             curvature = inner(direction, product)
             if not curvature > 0:
                 break
@@ -136,6 +129,80 @@ class NewtonSystem:
             direction = preconditioned + residual / previous * direction
         return move, size
 
+
+def felt_blocks(dual_basis: Array, felt: Array, undone: Array) -> list[tuple[Array, Array]]:
+    """Pairs (A, B) whose (A A*) o conj(B B*) add up to about the curvature that is left to a change of noise.
+
+    The exact Schur complement costs n^4. Taking each block of `felt` as an outer product makes that n^3.
+    """
+    stiff = undone.diagonal() < 0.5
+    pairs = []
+    for rows, columns, copies in ((stiff, stiff, 1), (stiff, ~stiff, 2), (~stiff, ~stiff, 1)):
+        block = felt[rows][:, columns]
+        total = block.sum()
+        if total > 0:
+            first = dual_basis[:, rows] * np.sqrt(copies * block.sum(axis=1))
+            pairs.append((first, dual_basis[:, columns] * np.sqrt(block.sum(axis=0) / total)))
+    return pairs
+
+
+def gram_product(first: Array, second: Array) -> Array:
+    """(A A*) o conj(B B*), entry by entry."""
+    product: Array = ((first @ first.conj().T) * (second @ second.conj().T).conj()).real
+    return product
+
+
+def inverse_of_scaled(matrix: Array, scales: Array) -> Array:
+    """The inverse of the matrix with 1 / scales^2 put on its diagonal. A scale of 0 leaves its row out."""
+    outer = np.outer(scales, scales)
+    scaled = matrix * outer
+    np.fill_diagonal(scaled, 1 + 1e-12)
+    return np.asarray(np.linalg.inv(scaled) * outer)
+
+
+class DenseSystem(NewtonSystem):
+    """The system for any change of the signal, in an n x n basis with inverse adjoint `dual_basis`.
+
+    `cone_curvature` is given entry by entry; an infinite entry is held fixed. The preconditioner keeps the Hessian's
+    diagonal in this basis, and the coupling through which a change of noise can be undone by the signal. That coupling
+    is what makes the system ill conditioned, so a solve takes only a few products.
+    """
+
+    def __init__(
+        self,
+        point: Point,
+        weight: float,
+        basis: Array,
+        dual_basis: Array,
+        cone_curvature: Array,
+        on_step: OnStep,
+        *,
+        is_single: bool = False,
+    ) -> None:
+        self._basis = basis
+        self._dual_basis = dual_basis
+        self._on_step = on_step
+        self._free = np.isfinite(cone_curvature)
+        self._cone_curvature = np.where(self._free, cone_curvature, 0.0)
+        self.hessian = Hessian(point, weight, basis, is_single=is_single)
+        self.cost_gradient = self.in_basis(point.cost_gradient)
+        self._prepare_preconditioner()
+
+    def in_basis(self, gradient: Array) -> Array:
+        return np.vstack([hermitian_part(self._basis.conj().T @ gradient[:-1] @ self._basis), gradient[-1]])
+
+    def packed(self, signal: Array, noise: Array) -> Array:
+        return np.vstack([signal, noise])
+
+    def unpacked(self, step: Array) -> tuple[Array, Array]:
+        return step[:-1], step[-1].real
+
+    def _with_cone(self, step: Array, change: Array) -> Array:
+        return np.asarray(change + self._cone_curvature * step)
+
+    def _times(self, step: Array) -> Array:
+        return self.hessian.times(step)
+
     def _prepare_preconditioner(self) -> None:
         free = self._free
         (shared, own) = self.hessian.diagonals()
@@ -143,25 +210,11 @@ class NewtonSystem:
         self._signal_inverse = free[:-1] / (shared + own)
         self._undone = shared * self._signal_inverse
         felt = shared * np.where(free[:-1], own / (shared + own), 1.0)
-
-        def gram(columns: Array, weights: Array) -> Array:
-            product: Array = (columns * weights) @ columns.conj().T
-            return product
-
-        # The exact Schur complement costs n^4. Taking each block of `felt` as an outer product makes that n^3.
         schur = self.hessian.noise_block.astype(float)
-        stiff = self._undone.diagonal() < 0.5
-        for rows, columns, copies in ((stiff, stiff, 1), (stiff, ~stiff, 2), (~stiff, ~stiff, 1)):
-            block = felt[rows][:, columns]
-            total = block.sum()
-            if total > 0:
-                first = gram(self._dual_basis[:, rows], copies * block.sum(axis=1))
-                schur += (first * gram(self._dual_basis[:, columns], block.sum(axis=0) / total).conj()).real
+        for first, second in felt_blocks(self._dual_basis, felt, self._undone):
+            schur += gram_product(first, second)
         scales = free[-1] / np.sqrt(np.abs(schur.diagonal()) + self._cone_curvature[-1] + 1e-100)
-        outer = np.outer(scales, scales)
-        schur *= outer
-        np.fill_diagonal(schur, 1 + 1e-12)
-        self._noise_inverse = np.linalg.inv(schur) * outer
+        self._noise_inverse = inverse_of_scaled(schur, scales)
 
     def _precondition(self, right: Array) -> Array:
         dual = self._dual_basis

@@ -14,7 +14,7 @@ from functools import cached_property
 
 import numpy as np
 
-from frisch.base.arrays import Array, hermitian_part, squared_norms
+from frisch.base.arrays import Array, squared_norms
 
 # A gap is relative to the cost, or to this share of the trace where the cost is smaller.
 _MIN_COST = 1e-3
@@ -41,6 +41,23 @@ def transport(root: Array, factor: Array, accuracy: float) -> tuple[float, Array
     basis = root @ left
     moved = factor - basis @ right
     return float(np.vdot(moved, moved).real), basis, np.maximum(sizes, 1e-60)
+
+
+def thin_transport(root: Array, loadings: Array, deviations: Array, accuracy: float) -> tuple[float, Array, Array]:
+    """As `transport`, for A = [loadings, diag(deviations)], which is not formed. The distance is a difference."""
+    of_signal = root.conj().T @ loadings
+    of_noise = root * deviations[:, None]
+    noise_gram = of_noise.conj().T @ of_noise
+    squares, left = np.linalg.eigh(of_signal @ of_signal.conj().T + noise_gram)
+    if squares[0] * accuracy > 1e-16 * squares[-1]:
+        sizes = np.sqrt(squares)
+    else:
+        triangle = np.asarray(np.linalg.qr(np.vstack([of_signal.conj().T, of_noise]), mode="r"))
+        left, sizes, _ = np.linalg.svd(triangle.conj().T)
+        sizes = np.maximum(sizes, 1e-60)
+    basis = root @ left
+    trace = np.vdot(root, root).real + np.vdot(loadings, loadings).real + deviations @ deviations
+    return max(float(trace - 2 * sizes.sum()), 0.0), basis, sizes
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,13 +102,19 @@ class Point:
         self.loadings = loadings
         self.noise = noise
         self.deviations = np.sqrt(noise)
-        factor = np.hstack([loadings, np.diag(self.deviations)])
         accuracy = 1e-2 * program.tolerance * min(1.0, program.reach)
-        self.distance, self.map_basis, self.map_sizes = transport(program.root, factor, accuracy)
+        self.distance, self.map_basis, self.map_sizes = self._transport(accuracy)
         # With these rows Q of a QR factor, H - H inv(C) H = sqrt(D) Q Q* sqrt(D), however small the noise.
         stacked = np.vstack([loadings / self.deviations[:, None], np.eye(loadings.shape[1])])
-        self._rows = np.linalg.qr(stacked)[0][: len(noise)]
+        self._rows, self._last_rows = np.split(self._orthonormal(stacked), [len(noise)])
         self.cost = program.lam * float(np.vdot(loadings, loadings).real) - float(noise @ squared_norms(self._rows))
+
+    @staticmethod
+    def _orthonormal(columns: Array) -> Array:
+        return np.asarray(np.linalg.qr(columns)[0])
+
+    def _transport(self, accuracy: float) -> tuple[float, Array, Array]:
+        return transport(self.program.root, np.hstack([self.loadings, np.diag(self.deviations)]), accuracy)
 
     @cached_property
     def _whitened_gain(self) -> Array:
@@ -174,12 +197,17 @@ class Point:
             weight = 1 / program.penalty
             allowance = 0.0
             radius = self._largest_distance(weight)
+        return float(program.trace - self.map_sizes.sum() - allowance - self._charge(weight, radius)) / weight
+
+    def _charge(self, weight: float, radius: float) -> float:
+        """How far below 0 the gradient's product can be, with any (H, d) within this squared distance."""
+        program = self.program
         sizes = np.sqrt(program.variances + radius)
         gradient = self.gradient(weight)
         least = np.linalg.eigvalsh(gradient[:-1] * np.outer(sizes, sizes))[0]
         infeasibility = max(0.0, -least, -(gradient[-1].real * sizes**2).min())
         largest = (np.sqrt((program.variances / sizes**2).sum()) + np.sqrt(radius) / sizes.min()) ** 2
-        return float(program.trace - self.map_sizes.sum() - allowance - infeasibility * largest) / weight
+        return float(infeasibility * largest)
 
     def _largest_distance(self, weight: float) -> float:
         """The largest distance of a point whose Lagrangian is this low, since cost >= -least_penalty * tr C."""
@@ -188,12 +216,10 @@ class Point:
         spread = share * trace + (1 - share) * self.lagrangian(weight)
         return float(((share * np.sqrt(trace) + np.sqrt(max(spread, 0.0))) / (1 - share)) ** 2)
 
-    def metric(self, weight: float) -> Array:
-        """M such that tr(M X M X) is about the Lagrangian's largest curvature along a change X of the signal."""
-        scaled = self.map_basis * (2**-0.25 * self.map_sizes**-0.75)
+    def metric(self, weight: float) -> tuple[Array, Array]:
+        """(A, a) such that, with M = A A* + diag(a), tr(M X M X) is about the largest curvature along a signal X."""
         fitted = squared_norms(self.loadings) + self.noise
-        own = np.sqrt((weight + 1e-2) / fitted)
-        return hermitian_part(scaled @ scaled.conj().T + np.diag(own))
+        return self.map_basis * (2**-0.25 * self.map_sizes**-0.75), np.sqrt((weight + 1e-2) / fitted)
 
 
 @dataclass(frozen=True, eq=False)

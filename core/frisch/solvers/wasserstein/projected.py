@@ -9,9 +9,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from frisch.base.arrays import Array
+from frisch.base.arrays import Array, plus_diagonal
 from frisch.base.steps import OnStep
-from frisch.solvers.wasserstein.newton import NEWTON_STEP, NewtonSystem, Weight
+from frisch.solvers.wasserstein.newton import NEWTON_STEP, DenseSystem, Weight
 from frisch.solvers.wasserstein.program import Iterate, Point, noise_floor
 
 # From a gap this small, the last step's system is close enough to be used once more.
@@ -27,7 +27,8 @@ class _Frame:
         self._program = point.program
         self._floor = noise_floor(point.program)
         gradient = point.gradient(weight)
-        metric = point.metric(weight)
+        shared, own = point.metric(weight)
+        metric = plus_diagonal(shared @ shared.conj().T, own)
         factor = np.linalg.cholesky(metric)
         inverse = np.linalg.inv(factor)
         scaled = factor.conj().T @ point.loadings
@@ -46,8 +47,10 @@ class _Frame:
         self._cone_curvature = cone_curvature = np.full(gradient.shape, np.inf)
         np.divide(below[:, None] + below, above[:, None] + above, cone_curvature[:-1], where=above[:, None] + above > 0)
         cone_curvature[-1, noise_levels > 0] = 0
-        single = point.program.reach > 1e-2 and precisions.max() < 1e4
-        self.system = NewtonSystem(point, weight, self._basis, factor @ vectors, cone_curvature, on_step, single=single)
+        coarse = point.program.reach > 1e-2 and precisions.max() < 1e4
+        self.system = DenseSystem(
+            point, weight, self._basis, factor @ vectors, cone_curvature, on_step, is_single=coarse
+        )
 
     def first_move(self, accuracy: float) -> tuple[Array, float]:
         """Entries that Z puts on the boundary go there, and the rest solve Newton's equation."""
