@@ -11,7 +11,6 @@ from frisch.analyses.short_relations.relation import found_relation, imposed_rel
 from frisch.analyses.short_relations.result import ShortRelations
 from frisch.analyses.short_relations.typed import BalanceTest, balanced_mean, independent, read_balances, tested
 from frisch.analyses.short_relations.whitened import Whitened
-from frisch.base.arrays import Array
 from frisch.base.errors import InputError
 from frisch.base.notes import Note, Remedy
 from frisch.base.options import Option, Seed
@@ -23,10 +22,6 @@ from frisch.models.rank.estimate import drop_columns
 from frisch.results.analysis import analysis
 from frisch.solvers.balances.search import shortest_basis
 
-# The search tries many sets of variables, and one true relation that it wrongly rejects costs many terms.
-_SEARCH_LEVEL = 1e-4
-_SAMPLE_TOLERANCE = 0.1
-_EXACT_TOLERANCE = 1e-4
 # The search works on the whole covariance, and holds a list of variables for each relation that it has tried.
 MAX_VARIABLES = 2000
 
@@ -100,15 +95,15 @@ def short_relations(
     of_meters = Whitened.fitted(meters, rank, on_step)
     fit = of_meters.among(data, derived, computing)
     if tolerance is None:
-        tolerance = _EXACT_TOLERANCE if fit.is_exact else _SAMPLE_TOLERANCE
-    tests = tuple(tested(fit, balance, _limits(fit, tolerance), tolerance) for balance in stated)
+        tolerance = fit.usual_tolerance
+    tests = tuple(tested(fit, balance, fit.limits(tolerance), tolerance) for balance in stated)
     imposed = independent(fit, stated) if impose else []
     known = np.array([fit.substituted(balance.coefficients) for balance in imposed]).reshape(-1, data.n_variables).T
     if imposed:
         fit = of_meters.imposing(known[kept], on_step).among(data, derived, computing)
     white = np.linalg.qr((known * fit.units[:, None])[kept])[0]
     found = []
-    for support in shortest_basis(fit.signal[kept], _limits(fit, tolerance), white, seed, on_step):
+    for support in shortest_basis(fit.signal[kept], fit.limits(tolerance), white, seed, on_step):
         on_step(Step(stage="Estimating the coefficients"))
         found.append(found_relation(fit, tuple(kept[list(support)].tolist()), round_coefficients))
     found.sort(
@@ -142,14 +137,6 @@ def _require_suitable(data: Dataset) -> None:
             f"Short relations are sought among at most {MAX_VARIABLES:,} variables, not {data.n_variables:,}.",
             others,
         )
-
-
-def _limits(fit: Whitened, tolerance: float) -> Array:
-    """The most leak that a relation of 0, 1, 2 ... variables may have."""
-    from scipy.special import chdtri
-
-    freedom = np.maximum(fit.rank + 1 - np.arange(fit.rank + 2), 1)
-    return np.asarray(np.maximum(chdtri(freedom, _SEARCH_LEVEL) / fit.freedom, tolerance))
 
 
 def _notes(fit: Whitened, imposed: Sequence[BalanceTest]) -> Iterator[Note]:

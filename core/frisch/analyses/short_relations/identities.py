@@ -4,6 +4,7 @@ Such a column shares the noise of its terms. In a fit that noise would take up a
 """
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,6 +27,19 @@ _MAX_SWAPS = 24
 _PROBE_ROWS = 20_000
 # In BIC, for each sign that a term is the computed one: that it is the last, and that it is alone on its side.
 _HINT = 4
+# Ways so close in BIC are told apart by the number of terms in their balances, where the searches would not take long.
+_CLOSE = 16
+_MAX_RIVALS = 2
+_MAX_SEARCHED = 200
+
+
+class _Way(NamedTuple):
+    """The `columns` left out, and the best `rank` for the `rest`."""
+
+    criterion: float
+    columns: tuple[int, ...]
+    rest: Dataset
+    rank: int
 
 
 def derived_columns(data: Dataset, rank: int | None, on_step: OnStep) -> tuple[int, ...]:
@@ -86,21 +100,27 @@ def _best_swapped(
 
     hints = [term for relation in relations for term in _hinted(relation)]
 
-    def criterion(columns: tuple[int, ...]) -> float:
+    def fitted(columns: tuple[int, ...]) -> _Way:
         rest = drop_columns(data, tuple(sorted(columns)))
-        best = min(information_criterion(rest, each, n_rows, on_step) for each in ranks)
-        return best - _HINT * sum(term in columns for term in hints)
+        value, best = min((information_criterion(rest, each, n_rows, on_step), each) for each in ranks)
+        return _Way(value - _HINT * sum(term in columns for term in hints), columns, rest, best)
 
-    least = criterion(derived)
+    def with_terms(way: _Way) -> float:
+        fit = Whitened.fitted(way.rest, way.rank, on_step)
+        supports = shortest_basis(fit.signal, fit.limits(fit.usual_tolerance), fit.signal[:, :0], on_step=on_step)
+        return float(way.criterion + np.log(n_rows) * sum(map(len, supports)))
+
+    best = fitted(derived)
     for place in range(len(derived)):
-        weights = np.abs(formulas(relations, derived, data)[place]) * data.deviations / data.deviations[derived[place]]
+        now = best.columns
+        weights = np.abs(formulas(relations, now, data)[place]) * data.deviations / data.deviations[now[place]]
         terms = sorted(np.flatnonzero(weights > 1e-3).tolist(), key=hints.count, reverse=True)
-        for term in terms[: _MAX_SWAPS // len(derived)]:
-            swapped = (*derived[:place], term, *derived[place + 1 :])
-            if (value := criterion(swapped)) < least:
-                derived = swapped
-                least = value
-    return tuple(sorted(derived))
+        swaps = ((*now[:place], term, *now[place + 1 :]) for term in terms[: _MAX_SWAPS // len(derived)])
+        best, *rivals = sorted([best, *map(fitted, swaps)], key=lambda way: way.criterion)
+        close = [way for way in rivals[:_MAX_RIVALS] if way.criterion < best.criterion + _CLOSE]
+        if close and data.n_variables * len(derived) <= _MAX_SEARCHED:
+            best = min(best, *close, key=with_terms)
+    return tuple(sorted(best.columns))
 
 
 def _is_only_rounding(data: Dataset, relation: Relation) -> bool:

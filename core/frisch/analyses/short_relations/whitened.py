@@ -21,6 +21,10 @@ EXACT_ROWS = 1e10
 # A noise variance that the data do not determine still lies between 0 and a ceiling. This is its standard deviation
 # as a share of that, about as for a draw from either end.
 _UNDETERMINED = 0.4
+# The search tries many sets of variables, and one true relation that it wrongly rejects costs many terms.
+_SEARCH_LEVEL = 1e-4
+_SAMPLE_TOLERANCE = 0.1
+_EXACT_TOLERANCE = 1e-4
 # Less than this share of the largest term is the arithmetic's error.
 _CANCELLED = 1e-6
 
@@ -114,6 +118,17 @@ class Whitened:
             scale=data.deviations,
             derived=self.derived,
         )
+
+    @property
+    def usual_tolerance(self) -> float:
+        return _EXACT_TOLERANCE if self.is_exact else _SAMPLE_TOLERANCE
+
+    def limits(self, tolerance: float) -> Array:
+        """The most leak that a relation of 0, 1, 2 ... variables may have."""
+        from scipy.special import chdtri
+
+        freedom = np.maximum(self.rank + 1 - np.arange(self.rank + 2), 1)
+        return np.asarray(np.maximum(chdtri(freedom, _SEARCH_LEVEL) / self.freedom, tolerance))
 
     def leak(self, coefficients: Array) -> float:
         """The variance of the combination's signal over that of its noise."""
