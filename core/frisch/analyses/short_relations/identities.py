@@ -11,7 +11,7 @@ import numpy as np
 from frisch.analyses.short_relations.rank import information_criterion, relation_rank
 from frisch.analyses.short_relations.relation import Relation, found_relation
 from frisch.analyses.short_relations.residuals import LOOSE
-from frisch.analyses.short_relations.whitened import Whitened, rows_worth
+from frisch.analyses.short_relations.whitened import EXACT_ROWS, Whitened, rows_worth
 from frisch.base.arrays import Array, squared_norms
 from frisch.base.steps import OnStep
 from frisch.data.dataset import Dataset
@@ -27,10 +27,11 @@ _MAX_SWAPS = 24
 _PROBE_ROWS = 20_000
 # In BIC, for each sign that a term is the computed one: that it is the last, and that it is alone on its side.
 _HINT = 4
-# Ways so close in BIC are told apart by the number of terms in their balances, where the searches would not take long.
+# Ways so close in BIC are told apart by the number of terms in their balances.
 _CLOSE = 16
 _MAX_RIVALS = 2
-_MAX_SEARCHED = 200
+# Beyond so many variables times identities, each way gets one fit and no search.
+_SMALL = 200
 
 
 class _Way(NamedTuple):
@@ -93,15 +94,17 @@ def _best_swapped(
     data: Dataset, relations: list[Relation], derived: tuple[int, ...], rank: int | None, on_step: OnStep
 ) -> tuple[int, ...]:
     """An identity does not say which of its terms was computed. With the wrong one left out, the rest share noise."""
+    is_small = data.n_variables * len(derived) <= _SMALL
     first = drop_columns(data, derived)
     most = relation_rank(first, on_step) if rank is None else rank
-    ranks = range(max(most - len(derived), 0), most + 1) if rank is None else [rank]
+    ranks = range(max(most - len(derived), 0), most + 1) if rank is None and is_small else [most]
     n_rows = rows_worth(first, on_step)
-
+    # Rows with gaps would be estimated again for each way.
+    matrix = Dataset.of_matrix(data.names, data.correlation, None if n_rows == EXACT_ROWS else round(n_rows))
     hints = [term for relation in relations for term in _hinted(relation)]
 
     def fitted(columns: tuple[int, ...]) -> _Way:
-        rest = drop_columns(data, tuple(sorted(columns)))
+        rest = drop_columns(matrix, tuple(sorted(columns)))
         value, best = min((information_criterion(rest, each, n_rows, on_step), each) for each in ranks)
         return _Way(value - _HINT * sum(term in columns for term in hints), columns, rest, best)
 
@@ -118,7 +121,7 @@ def _best_swapped(
         swaps = ((*now[:place], term, *now[place + 1 :]) for term in terms[: _MAX_SWAPS // len(derived)])
         best, *rivals = sorted([best, *map(fitted, swaps)], key=lambda way: way.criterion)
         close = [way for way in rivals[:_MAX_RIVALS] if way.criterion < best.criterion + _CLOSE]
-        if close and data.n_variables * len(derived) <= _MAX_SEARCHED:
+        if close and is_small:
             best = min(best, *close, key=with_terms)
     return tuple(sorted(best.columns))
 
