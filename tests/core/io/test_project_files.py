@@ -17,7 +17,7 @@ import pytest
 import frisch
 from frisch import Cancelled, Dataset, InputError, Note, Remedy
 from frisch.data.table import ColumnCells
-from frisch.editing import edits
+from frisch.editing import edits, preparing
 from frisch.io.project import load, save
 from frisch.project import Project, Selection
 
@@ -363,3 +363,11 @@ def test_a_file_that_another_program_holds_is_kept_and_the_cause_is_named(tmp_pa
     with pytest.raises(InputError, match="another program has it open"):
         save(Project(Selection(frisch.example("wine"))), path)
     assert [file.read_bytes() for file in tmp_path.iterdir()] == [b"before"]
+
+
+def test_a_column_that_a_step_removed_is_still_unticked_after_saving(tmp_path):
+    columns = {"who": list("aabbcc"), "when": list("xyxyxy"), "u": [1, 3, 2, 7, 5, 4], "v": [2.5, 1, 9, 4, 4, 6]}
+    unticked = edits.tick(Selection(frisch.Dataset.from_observations(columns)), ["v"], False)
+    wide = preparing.add_step(unticked, {"step": "long_to_wide", "unit": "who", "names": "when"})
+    save(Project(wide), tmp_path / "wide.frisch")
+    assert preparing.replace_step(load(tmp_path / "wide.frisch").selection, 0, None).names == ("u",)

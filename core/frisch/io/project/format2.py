@@ -42,7 +42,7 @@ def selection_record(selection: Selection, members: Members, folder: str = "") -
             members[f"{folder}truth/{name}.npy"] = partial(ArchiveWriter.array, array=array)
     return {
         "preparation": data.preparation.plain(),
-        "unticked": sorted(selection.unticked.intersection(data.names)),
+        "unticked": sorted(selection.unticked.intersection([*data.names, *_raw_names(data)])),
         "columns": data.raw_table and _column_records(data.raw_table, members, folder),
         "matrix": matrix,
         "notes": [asdict(note) for note in data.remarks],
@@ -100,7 +100,12 @@ def read_selection(record: dict[str, Any], reader: ArchiveReader, folder: str = 
         raise Damage("it has a variable that is no column of its table")
     earlier = entry(record, "set_aside", dict | None)
     set_aside = read_selection(earlier, reader, _SET_ASIDE) if earlier and not folder else None
-    return Selection(data, unticked_in(record, names), set_aside)
+    return Selection(data, unticked_in(record, (*names, *_raw_names(data))), set_aside)
+
+
+def _raw_names(data: Dataset) -> tuple[str, ...]:
+    """A column that a step has removed may be unticked, and comes back so when the step is taken out."""
+    return data.raw_table.names if data.raw_table else ()
 
 
 def _preparation(record: dict[str, Any]) -> Preparation:
