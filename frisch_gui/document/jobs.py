@@ -14,12 +14,15 @@ from frisch.base.steps import OnStep, Step, ignore_step
 
 T = TypeVar("T")
 POLL_MS = 10
+# Qt paints before it looks at a timer that is not yet due.
+AFTER_PAINT_MS = 3
 MAX_HOLD_SECONDS = 0.1
 log = logging.getLogger("frisch")
 
 
 @dataclass(eq=False)
 class _Job:
+    work: Callable[[OnStep], Any]
     done: Callable[[Any], None]
     failed: Callable[[InputError], None]
     stepped: OnStep
@@ -63,6 +66,8 @@ class Worker(QObject):
         self._closed = False
         self._poll = QTimer(self, interval=POLL_MS)
         self._poll.timeout.connect(self._report)
+        self._later = QTimer(self, singleShot=True, interval=AFTER_PAINT_MS, timerType=Qt.TimerType.PreciseTimer)
+        self._later.timeout.connect(self._start)
         self._ended.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
 
     @property
@@ -76,13 +81,21 @@ class Worker(QObject):
         failed: Callable[[InputError], None],
         stepped: OnStep = ignore_step,
         stopped: Callable[[], None] = lambda: None,
+        *,
+        after_paint: bool = False,
     ) -> None:
-        """Cancel the job before, and run `work(on_step)`. Exactly one of `done`, `failed` and `stopped` follows."""
+        """Cancel the job before, and run `work(on_step)`. Exactly one of `done`, `failed` and `stopped` follows.
+
+        Work that can wait starts `after_paint`: each thread that runs Python slows the painting by as much again.
+        """
         self.cancel()
         if self._closed:
             return
-        self._job = _Job(done, failed, stepped, stopped)
-        self._executor.submit(self._run, self._job, work)
+        self._job = _Job(work, done, failed, stepped, stopped)
+        if after_paint:
+            self._later.start()
+        else:
+            self._start()
         self._poll.start()
 
     def cancel(self) -> None:
@@ -110,15 +123,20 @@ class Worker(QObject):
         job = self._job
         self._job = None
         self._poll.stop()
+        self._later.stop()
         return job
 
-    def _run(self, job: _Job, work: Callable[[OnStep], Any]) -> None:
+    def _start(self) -> None:
+        if self._job:
+            self._executor.submit(self._run, self._job)
+
+    def _run(self, job: _Job) -> None:
         if job.cancelled.is_set():
             return
         result = None
         failure = None
         try:
-            result = work(job.on_step)
+            result = job.work(job.on_step)
         except Cancelled:
             return
         except InputError as error:

@@ -5,8 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QLocale, QMimeData, QObject, QStringListModel
-from PySide6.QtGui import QGuiApplication
+from PySide6.QtCore import QByteArray, QLocale, QObject
 from PySide6.QtWidgets import QMainWindow
 
 import frisch
@@ -20,6 +19,7 @@ from frisch_gui.document.document import Document
 from frisch_gui.files.report_dialog import ReportDialog, analysis_label
 from frisch_gui.pages.view import PageView
 from frisch_gui.views.background_task import BackgroundTask, ask_where_to_save
+from frisch_gui.views.clipboard import encoded, put_on_clipboard
 from frisch_gui.widgets.basic import message_box
 
 REPORT_FORMATS = {".html": "Web page", ".docx": "Word document"}
@@ -98,16 +98,15 @@ class Exporter(QObject):
     def _copy(self, what: str, work: Callable[[OnStep], tuple[str, str | None]]) -> None:
         """`work` gives the plain text, and any HTML."""
 
-        def done(copied: tuple[str, str | None]) -> None:
-            text, html = copied
-            content = _empty_content()
-            content.setText(text)
-            if html:
-                content.setHtml(html)
-            QGuiApplication.clipboard().setMimeData(content)
+        def prepare(on_step: OnStep) -> tuple[QByteArray, str | None]:
+            text, html = work(on_step)
+            return encoded(text), html
+
+        def done(copied: tuple[QByteArray, str | None]) -> None:
+            put_on_clipboard(*copied)
             self._window.statusBar().showMessage(f"Copied {what}.", 5000)
 
-        self._start("Copying", work, done)
+        self._start("Copying", prepare, done)
 
     def _save(
         self, title: str, name: str, formats: dict[str, str], write: Callable[[Path, OnStep], dict[str, str] | None]
@@ -122,11 +121,3 @@ class Exporter(QObject):
             self._start(f"Saving {path.name}", lambda on_step: write(path, on_step), lambda left: done(path, left))
 
         ask_where_to_save(self._window, title, name, formats, start)
-
-
-def _empty_content() -> QMimeData:
-    """Made by Qt: one made in Python crashes on exit where the clipboard outlives the interpreter."""
-    model = QStringListModel([""])
-    content = model.mimeData([model.index(0)])
-    content.clear()
-    return content

@@ -80,6 +80,7 @@ class Header(QWidget):
             lambda on_step: _examine(selection, steps, on_step),
             self._show_facts,
             lambda _: self._show_facts(_Facts((_variables_text(selection), *steps), selection.data.remarks)),
+            after_paint=True,
         )
 
     def _steps_text(self, selection: Selection) -> list[str]:

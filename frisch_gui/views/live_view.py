@@ -45,7 +45,7 @@ class LiveView(QObject, Generic[T]):
         selection = self._document.selection
         self._stale = selection is None or not self._widget.isVisible()
         if selection is not None and not self._stale and (work := self._prepare(selection)):
-            self._worker.submit(work, self._show, self._failed)
+            self._worker.submit(work, self._show, self._failed, after_paint=True)
 
     def cancel(self) -> None:
         self._worker.cancel()

@@ -54,6 +54,9 @@ def editor_rows(driver):
     )
     yield stall("Editor, n = 2000, edits", *[lambda i=i: enter(page.matrix, i, 1, "0.5") for i in range(2, 9)])
     yield stall("Editor, n = 2000, undo and redo", *keys(*["Ctrl+Z"] * 4, *["Ctrl+Shift+Z"] * 4))
+    yield stall(
+        "Editor, n = 2000, copying it all", lambda: page.matrix.copy("labelled", everything=True), driver.settle
+    )
     variables = [
         lambda: click(page.variables.view, 5),
         *keys("Space", "Alt+Down", "Delete", "Ctrl+Z", "Ctrl+A", "Space"),

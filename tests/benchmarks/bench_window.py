@@ -22,7 +22,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
 import frisch
-from frisch.editing import edits
+from frisch.editing import cells, edits
 from frisch.project import Project, Selection
 from frisch_gui.app import set_up
 from frisch_gui.pages.catalogue import PAGES
@@ -66,27 +66,43 @@ def start_up():
     return Row("Start to first window", "importing PySide6 and pyqtgraph", ours, theirs, 1 / 1.6, 1 / 1.3)
 
 
+def _matrix_and_edit():
+    data = frisch.Dataset.from_covariance(frisch.example("harman24").covariance, 145)
+    return data, lambda now, k: edits.set_cells(now, ["x1"], ["x2"], np.array([[0.3 + k / 200]]))
+
+
+def _rows_and_edit():
+    rows = np.random.default_rng(0).multivariate_normal(np.zeros(24), frisch.example("harman24").covariance, 145)
+    return frisch.Dataset.from_observations(rows), lambda now, k: cells.correct_cell(now, "x1", 3, str(k / 10))
+
+
 def edit_to_plots(driver, analysis):
-    """To the first plots of the edited matrix. A page with slow evidence fills that in afterwards."""
-    driver.load(frisch.Dataset.from_covariance(frisch.example("harman24").covariance, 145), "data")
-    driver.window.workspace.show_analysis(analysis)
-    panel, first, last = driver.settle(), [], []
-    job = f"An edit to repainted plots, n = 24: {analysis}"
+    """To the first plots of the edited matrix, or of a table for a page that needs rows. Slow evidence comes later."""
+    for make in (_matrix_and_edit, _rows_and_edit):
+        data, edit = make()
+        driver.load(data, "data", dynamics={"inputs": ["x1", "x2"], "output": "x3"})
+        driver.window.workspace.show_analysis(analysis)
+        if (panel := driver.settle()).result is not None:
+            break
+    job = f"An edit to repainted plots, n = 24: {analysis}" + (", 145 rows" if data.raw_table else "")
     if panel.result is None:
-        return Row(job, skipped="it does not take this matrix")
+        return Row(job, skipped="it does not take these data")
     charts = panel.results.charts
+    first = []
+    last = []
     for k in range(5):
         pause(30)
-        before, start = charts.charts, time.perf_counter()
-        edited = edits.set_cells(driver.document.selection, ["x1"], ["x2"], np.array([[0.3 + k / 200]]))
-        driver.document.edit("Edit", edited)
+        before = charts.charts
+        start = time.perf_counter()
+        driver.document.edit("Edit", edit(driver.document.selection, k))
         wait_until(lambda before=before: charts.charts is not before and charts.charts and not charts.drawing, 20)
         QApplication.processEvents()
         first.append(time.perf_counter() - start)
-        last.append(time.perf_counter() - start if panel.result else driver.settle() and time.perf_counter() - start)
-    first, last = statistics.median(first), statistics.median(last)
-    note = f"complete in {last:.2f} s" if last > 1.05 * first else ""
-    return Row(job, ours=first, must=0.1, aim=0.03, note=note)
+        if panel.result is None:
+            driver.settle()
+        last.append(time.perf_counter() - start)
+    note = f"complete in {statistics.median(last):.2f} s" if sum(last) > 1.05 * sum(first) else ""
+    return Row(job, ours=statistics.median(first), must=0.06, aim=0.03, note=note)
 
 
 def longest_stall(driver, analysis, data, seconds):

@@ -1,5 +1,7 @@
 """A table as data. The window, the terminal and each export lay it out in their own way."""
 
+import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -13,6 +15,8 @@ P_VALUE = "p"
 SALIENT_LOADING = 0.3
 # Text of up to so many characters is set among numbers as they are. A longer one makes its column a column of text.
 SHORT_TEXT = 14
+_PLAIN_FLOATS = (float, np.float64)
+_POINT = re.compile(r"[.e%*)]")
 
 
 class PValue(float):
@@ -116,6 +120,8 @@ class Table:
 
 
 def cell_text(value: Any, style: str = ".4g") -> str:
+    if type(value) in _PLAIN_FLOATS and style != P_VALUE and math.isfinite(value):
+        return format(float(value), "z" + style)
     if isinstance(value, str):
         return value
     if value is None or value != value:
@@ -135,5 +141,6 @@ def cell_text(value: Any, style: str = ".4g") -> str:
 
 def split_at_point(number: str) -> tuple[str, str]:
     """The two sides of the place at which a column of numbers is aligned."""
-    place = next((number.index(mark) for mark in ".e%" if mark in number), len(number.rstrip("*)")))
+    mark = _POINT.search(number)
+    place = mark.start() if mark else len(number)
     return number[:place], number[place:]

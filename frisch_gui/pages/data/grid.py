@@ -15,7 +15,7 @@ from PySide6.QtCore import (
     Qt,
     Signal,
 )
-from PySide6.QtGui import QColor, QGuiApplication, QKeyEvent, QKeySequence, QPainter, QPaintEvent, QPalette, QPen
+from PySide6.QtGui import QColor, QKeyEvent, QKeySequence, QPainter, QPaintEvent, QPalette, QPen
 from PySide6.QtWidgets import (
     QAbstractItemDelegate,
     QAbstractItemView,
@@ -32,6 +32,7 @@ from frisch.data.changes import CellMark
 from frisch.export.blocks import Style
 from frisch_gui.pages.data.sheets import Sheet
 from frisch_gui.views.background_task import BackgroundTask
+from frisch_gui.views.clipboard import encoded, put_on_clipboard
 from frisch_gui.views.tables.grid import Index
 from frisch_gui.widgets.basic import tooltip
 from frisch_gui.widgets.fitting import fitted
@@ -218,14 +219,13 @@ class Grid(QTableView):
         rows, columns = whole if everything else self.selected_block()
         n_cells = (rows.stop - rows.start) * (columns.stop - columns.start)
         text = partial(sheet.copied, rows, columns, style, self.locale().decimalPoint())
-        put = QGuiApplication.clipboard().setText
         if self._copier:
             self._copier.worker.cancel()
         if n_cells > INSTANT_CELLS and isinstance(window := self.window(), QMainWindow):
             self._copier = self._copier or BackgroundTask(window)
-            self._copier.run("Copying", text, put, self.refused.emit)
+            self._copier.run("Copying", lambda on_step: encoded(text(on_step)), put_on_clipboard, self.refused.emit)
         else:
-            put(text(ignore_step))
+            put_on_clipboard(encoded(text(ignore_step)))
 
     def fill_menu(self, menu: QMenu) -> None:
         for style, label in COPY_STYLES.items():

@@ -7,6 +7,7 @@ from PySide6.QtCore import QObject, QRect, Qt, QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
 from frisch.results.charts import Chart
+from frisch_gui.document.jobs import AFTER_PAINT_MS
 from frisch_gui.views.plots.view import ChartView
 
 # Charts are drawn for this many seconds at a time; those of many variables, one at a time.
@@ -70,8 +71,7 @@ class Figures(QObject):
         self._waiting: list[str] = []
         self._next_turn = QTimer(self, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
         self._next_turn.timeout.connect(self._draw)
-        # Qt paints before it looks at a timer that is not yet due.
-        self._after_paint = QTimer(self, singleShot=True, interval=3, timerType=Qt.TimerType.PreciseTimer)
+        self._after_paint = QTimer(self, singleShot=True, interval=AFTER_PAINT_MS, timerType=Qt.TimerType.PreciseTimer)
         self._after_paint.timeout.connect(self.painted)
 
     @property
@@ -112,6 +112,6 @@ class Figures(QObject):
             if time.perf_counter() > end:
                 break
         if self._waiting:
-            self._next_turn.start(3 if large else 0)
+            self._next_turn.start(AFTER_PAINT_MS if large else 0)
         else:
             self._after_paint.start()

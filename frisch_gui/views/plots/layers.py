@@ -108,7 +108,10 @@ def _span_items(
         yield pg.BarGraphItem(x0=x0, x1=x1, y0=y0, y1=y1, brush=color, pen=pg.mkPen(color if outlined else None))
     elif isinstance(layer, Band):
         color.setAlpha(60)
-        band = _path_item(pg.arrayToQPath(np.r_[positions, positions[::-1]], np.r_[first, last[::-1]]), pg.mkPen(None))
+        outline = pg.arrayToQPath(np.r_[positions, positions[::-1]], np.r_[first, last[::-1]])
+        # Smoothing a jagged edge takes longer than all else in the chart, and hardly shows in so pale a colour.
+        band = _AntialiasedPath(outline) if len(positions) <= MAX_MARKERS else QGraphicsPathItem(outline)
+        band.setPen(pg.mkPen(None))
         band.setBrush(color)
         yield band
     else:

@@ -76,7 +76,7 @@ class TableMeasure:
         words = [text for row, text in zip(self._rows, texts, strict=False) if is_word(column.values[row])]
         if column.is_text or any(len(text) > SHORT_TEXT for text in words):
             return ColumnMeasure(True, max(map(metrics.horizontalAdvance, texts)) + 2, 0, label)
-        sides = zip(*(split_at_point(text) for text in texts), strict=True)
+        sides = zip(*map(split_at_point, texts), strict=True)
         before, after = (metrics.horizontalAdvance(max(side, key=len)) + 1 for side in sides)
         return ColumnMeasure(False, before, after, max([label, *map(metrics.horizontalAdvance, words)]))
 
