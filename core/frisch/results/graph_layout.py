@@ -1,18 +1,26 @@
 """Places for the nodes of a graph, so that distances on the page follow those along its edges."""
 
+from functools import lru_cache
+
 import numpy as np
 
-from frisch.base.arrays import Array, column_signs
+from frisch.base.arrays import Array, column_signs, frozen
 
 _STEPS = 150
 
 
 def graph_layout(n_nodes: int, edges: Array) -> Array:
     """n_nodes x 2, by stress majorisation from classical scaling. `edges` has a pair of nodes in each row."""
+    return _layout(n_nodes, tuple(map(tuple, edges.tolist())))
+
+
+# Most edits and every click leave the graph as it was.
+@lru_cache(maxsize=8)
+def _layout(n_nodes: int, edges: tuple[tuple[int, ...], ...]) -> Array:
     from scipy.sparse.csgraph import shortest_path
 
     adjacent = np.zeros((n_nodes, n_nodes))
-    adjacent[edges[:, 0], edges[:, 1]] = 1
+    adjacent[tuple(np.transpose(edges))] = 1
     distances = shortest_path(adjacent, directed=False)
     # Separate parts stand a little further apart than most nodes of one part.
     distances[np.isinf(distances)] = max(np.quantile(distances[np.isfinite(distances)], 0.9), 2) + 1.5
@@ -27,4 +35,4 @@ def graph_layout(n_nodes: int, edges: Array) -> Array:
         apart = np.hypot(places[:, :1] - places[:, 0], places[:, 1:] - places[:, 1])
         pulls = weights * distances / apart.clip(1e-9)
         places = solve @ (pulls.sum(axis=1)[:, None] * places - pulls @ places)
-    return np.asarray(places)
+    return frozen(places)

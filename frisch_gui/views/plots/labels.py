@@ -4,7 +4,6 @@ from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
-import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter
 
@@ -12,6 +11,7 @@ from frisch.results.charts import Chart, Points
 from frisch.results.geometry import placed, vectors
 from frisch.results.label_places import has_movable_texts, label_centres
 from frisch.results.palette import Palette
+from frisch_gui.views.plots.layers import ScreenItem
 
 _GAP = 4
 
@@ -22,7 +22,7 @@ class _Label(NamedTuple):
     layer: Points
 
 
-class Labels(pg.GraphicsObject):  # type: ignore[misc]
+class Labels(ScreenItem):
     def __init__(self, chart: Chart, palette: Palette, font: QFont) -> None:
         super().__init__()
         self._palette = palette
@@ -36,12 +36,6 @@ class Labels(pg.GraphicsObject):  # type: ignore[misc]
                 x, y = vectors(placed(chart.x, layer.x), placed(chart.y, layer.y))
                 labels = (_Label(text, QPointF(*at), layer) for text, *at in zip(layer.texts, x, y, strict=False))
                 self._labels += compress(labels, np.isfinite(x) & np.isfinite(y))
-
-    def boundingRect(self) -> QRectF:
-        return (self.viewRect() or QRectF()).normalized()
-
-    def viewRangeChanged(self, *_: Any) -> None:
-        self.prepareGeometryChange()
 
     def paint(self, painter: QPainter, *_: Any) -> None:
         transform = painter.transform()

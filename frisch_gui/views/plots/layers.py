@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QFontMetricsF, QImage, QPainter, QPainterPath, QPen, QPolygonF
+from PySide6.QtGui import QColor, QFont, QFontMetricsF, QImage, QPainter, QPainterPath, QPen, QPolygonF, QTransform
 from PySide6.QtWidgets import QGraphicsLineItem, QGraphicsPathItem
 
 from frisch.base.arrays import Array
@@ -156,8 +156,45 @@ def _path_item(path: QPainterPath, pen: QPen) -> QGraphicsPathItem:
     return item
 
 
+class ScreenItem(pg.GraphicsObject):  # type: ignore[misc]
+    """An item that is sized in pixels, and so may reach anywhere in the plot."""
+
+    def boundingRect(self) -> QRectF:
+        return (self.viewRect() or QRectF()).normalized()
+
+    def viewRangeChanged(self, *_: Any) -> None:
+        self.prepareGeometryChange()
+
+
+class _Markers(ScreenItem):
+    """A few markers. pyqtgraph's scatter plot is quicker for many, and takes two milliseconds even for one."""
+
+    def __init__(self, places: list[QPointF], symbols: list[str], size: float, color: QColor) -> None:
+        super().__init__()
+        self._marks = list(zip(places, (_symbol_path(symbol, size) for symbol in symbols), strict=True))
+        self._color = QColor(color)
+
+    def paint(self, painter: QPainter, *_: Any) -> None:
+        transform = painter.transform()
+        painter.resetTransform()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(_pen(self._color, 1))
+        painter.setBrush(self._color)
+        for place, path in self._marks:
+            painter.drawPath(path.translated(transform.map(place)))
+
+
+@cache
+def _symbol_path(symbol: str, size: float) -> QPainterPath:
+    path: QPainterPath = QTransform.fromScale(size, size).map(pg.graphicsItems.ScatterPlotItem.Symbols[symbol])
+    return path
+
+
 def _markers(x: Array, y: Array, symbol: str | list[str], size: float, color: QColor) -> Any:
-    return pg.ScatterPlotItem(x, y, symbol=symbol, size=size, brush=color, pen=_pen(color, 1), antialias=True)
+    if len(x) > MAX_MARKERS:
+        return pg.ScatterPlotItem(x, y, symbol=symbol, size=size, brush=color, pen=_pen(color, 1), antialias=True)
+    symbols = [symbol] * len(x) if isinstance(symbol, str) else symbol
+    return _Markers(list(map(QPointF, x.tolist(), y.tolist())), symbols, size, color)
 
 
 @cache

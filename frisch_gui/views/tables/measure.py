@@ -1,7 +1,8 @@
 """The widths and heights of a table's parts, in pixels, worked out without making a widget."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+import numpy as np
 from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QFontMetrics
 
@@ -45,12 +46,7 @@ class TableMeasure:
         self.is_whole = table.n_rows <= (ROWS_IN_FRAME if table.lists_rows else MAX_WHOLE_ROWS)
         self.row_height = metrics.height() + ROW_PADDING
         self._rows = range(table.n_rows) if self.is_whole else [*range(ROWS_IN_FRAME), table.n_rows - 1]
-        self.columns = [self._measure(column) for column in table.columns[:COLUMNS_MEASURED]]
-        last = self.columns[-1]
-        self.columns += [
-            ColumnMeasure(last.is_text, last.before, last.after, self._label_width(column.label))
-            for column in table.columns[COLUMNS_MEASURED:]
-        ]
+        self.columns = self._measure_columns()
         self.columns[0].is_text = True
         self.columns[0].before += self.columns[0].after
         self.columns[0].after = 0
@@ -68,6 +64,20 @@ class TableMeasure:
     def height(self) -> int:
         body = sum(self.row_heights) if self.is_whole else ROWS_IN_FRAME * self.row_height
         return self.header_height + body + (SCROLL_BAR if self.width > self.room else 0)
+
+    def _measure_columns(self) -> list[ColumnMeasure]:
+        """Numbers beyond the page's edge start as wide as those before them."""
+        measures: list[ColumnMeasure] = []
+        used = 0
+        for place, column in enumerate(self.table.columns):
+            is_numbers = isinstance(column.values, np.ndarray) and column.values.dtype.kind == "f"
+            if place >= COLUMNS_MEASURED or (used > self.room and is_numbers and not measures[-1].is_text):
+                measures.append(replace(measures[-1], label=self._label_width(column.label)))
+            else:
+                measures.append(self._measure(column))
+            if not measures[-1].is_text:
+                used += measures[-1].before + measures[-1].after + 2 * PADDING
+        return measures
 
     def _measure(self, column: Column) -> ColumnMeasure:
         metrics = self._metrics if column.bold_from is None else self._bold

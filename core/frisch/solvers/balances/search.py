@@ -161,6 +161,8 @@ class _Pool:
 
     def _add(self, supports: Array) -> None:
         supports = supports[[support not in self.looseness for support in map(tuple, supports.tolist())]]
+        if not len(supports):
+            return
         leaks, vectors = np.linalg.eigh(self.gram[supports[:, :, None], supports[:, None, :]])
         of_terms = (vectors[:, :, 0] ** 2 * (1 + self.sizes[supports] ** 2)).sum(axis=1)
         self.looseness.update(zip(map(tuple, supports.tolist()), (1 + leaks[:, 0]) / of_terms, strict=True))
