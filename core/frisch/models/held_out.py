@@ -75,7 +75,8 @@ class _Fold:
             # From the variances, where the solver starts on a singular matrix, the floor is dozens of steps away.
             self.start = 1 / np.linalg.inv(plus_diagonal(self.matrix, 10 * floor)).diagonal().real
 
-    def fit(self, rank: int, on_step: OnStep) -> HeldOutFit:
+    def fit(self, rank: int, on_step: OnStep) -> tuple[Array, Array]:
+        """The loadings and the noise."""
         n = len(self.varying)
         loadings = np.zeros((n, rank), self.rows.dtype)
         noise = np.ones(n)
@@ -92,7 +93,7 @@ class _Fold:
             )
             loadings[self.varying, :used] = fit.loadings
             noise[self.varying] = fit.noise
-        return HeldOutFit(loadings, noise, self.rows)
+        return loadings, noise
 
 
 class Folds:
@@ -112,6 +113,8 @@ class Folds:
         # Rows beside a block resemble it, and would let a factor that only follows slow noise predict it.
         margin = min(round(serial.mean_inflation) - 1, len(rows) // (2 * N_FOLDS))
         self._rows = rows
+        # The rank that a search chose is fitted again by whoever asked for it.
+        self._fitted: dict[int, list[tuple[Array, Array]]] = data.cached("held-out fits", dict)
         self._folds = []
         for held in (parts == part for part in range(N_FOLDS)):
             near = (order >= order[held].min() - margin) & (order <= order[held].max() + margin)
@@ -132,7 +135,9 @@ class Folds:
         def report(step: Step) -> None:
             on_step(Step(stage="Predicting rows that are held out"))
 
-        return [fold.fit(rank, report) for fold in self._folds]
+        if rank not in self._fitted:
+            self._fitted[rank] = [fold.fit(rank, report) for fold in self._folds]
+        return [HeldOutFit(*fit, fold.rows) for fit, fold in zip(self._fitted[rank], self._folds, strict=True)]
 
 
 def can_hold_out(data: Dataset) -> bool:
