@@ -43,6 +43,7 @@ def awkward_datasets():
         "all zero": Dataset.from_covariance(np.zeros((3, 3)), 50),
         "rank one": Dataset.from_covariance(np.ones((4, 4)), 50),
         "wide": frisch.simulate(14, 2, 9),
+        "wide, with a row twice": Dataset.from_observations(frisch.simulate(14, 2, 6).observations[[0, *range(6)]]),
         "wide matrix": Dataset.from_covariance(frisch.simulate(14, 2, 9).covariance, 9),
         "complex": frisch.simulate(6, 1, 50, complex_valued=True),
         "complex and wide": frisch.simulate(12, 2, 8, complex_valued=True),

@@ -66,6 +66,7 @@ class ScatterPane(QWidget):
         self._follower = LiveView(self, document, self._prepare, self._show, self._show_absence)
         self.across.currentIndexChanged.connect(self._follower.refresh)
         self.up.currentIndexChanged.connect(self._follower.refresh)
+        document.opened.connect(self._let_go)
 
     def choose(self, across: str, up: str) -> None:
         if across in self._names and up in self._names:
@@ -105,8 +106,13 @@ class ScatterPane(QWidget):
         self.mark_rows(self._rows)
 
     def _show_absence(self, error: InputError) -> None:
-        self.plot.scatter = None
+        self._let_go()
         self._absence.setText(str(error))
+
+    def _let_go(self) -> None:
+        """Out of sight, it would keep the table of the project before alive."""
+        self.plot.scatter = None
+        self._absence.clear()
         self._faces.setCurrentWidget(self._absence)
 
     def _pick(self, click: Any) -> None:

@@ -162,6 +162,9 @@ class Monkey(User):
         self.settle()
         self.work.may_discard = True
         self.driver.load("swiss")
+        # A job that was given up holds its data until its next step.
+        self.workspace.worker.submit(lambda on_step: None, id, id)
+        self.driver.settle()
         QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
         gc.unfreeze()
         gc.collect()

@@ -30,7 +30,9 @@ def scree_chart(data: Dataset, rank: int = 0, detectable: int = 0, horn: Horn | 
     if rank:
         layers.append(Points(numbers[:rank], values[:rank], size=9, label="major"))
     if horn:
-        layers.append(Line(numbers, horn.chance[:shown], dashed=True, label="random data (Horn)", color="noise"))
+        # Rows that are worth fewer than their number give chance fewer eigenvalues.
+        chance = horn.chance[:shown]
+        layers.append(Line(numbers[: len(chance)], chance, dashed=True, label="random data (Horn)", color="noise"))
     x = Axis("Eigenvalue number" + (f" (first {shown} of {most:,})" if shown < most else ""), integer=True)
     # One huge eigenvalue would flatten the place where the two lines cross.
     y = Axis("Eigenvalue", log=bool(values[0] > 30 * values[min(rank, shown - 1)] and values[-1] > 1e-9))
