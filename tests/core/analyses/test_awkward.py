@@ -9,6 +9,7 @@ import pytest
 import frisch
 from frisch.analyses.registry import ANALYSES
 from frisch.export.plain import as_json, as_text
+from frisch.results.charts import Line, Points
 from frisch.results.decomposition import Decomposition, ExactDecomposition
 from frisch.results.geometry import ranges
 from support.awkward import BAD_MATRICES, awkward_datasets
@@ -38,7 +39,10 @@ def test_an_answer_or_a_message(analysis, case):
     assert "\x1b" not in as_text(result)
     assert result.methods()
     assert " nan" not in result.verdict()
-    assert all(np.isfinite(ranges(chart)).all() for chart in result.charts())
+    for chart in result.charts():
+        assert np.isfinite(ranges(chart)).all()
+        for marks in (layer for layer in chart.layers if isinstance(layer, Line | Points)):
+            assert np.size(marks.x) == np.size(marks.y) or 1 in (np.size(marks.x), np.size(marks.y)), chart.key
     assert all(len(column.values) == table.n_rows for table in result.tables() for column in table.columns)
     decomposition = getattr(result, "decomposition", result)
     if isinstance(decomposition, Decomposition):
