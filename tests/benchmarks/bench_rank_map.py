@@ -1,8 +1,10 @@
 """The whole of the paper's Table 1, against CVXPY with SCS at CVXPY's default tolerance, cell by cell.
 
 SCS is raced on two statements of the program: the paper's, and the rescaled one behind `engine="cvxpy"`, which suits
-it far better.
+it far better. Then single cells of wide data, from the closed form to the planted rank.
 """
+
+import tracemalloc
 
 import cvxpy as cp
 import numpy as np
@@ -56,9 +58,20 @@ def race(statement, program):
     return Row("The paper's Table 1", f"CVXPY with SCS, {statement}", ours, peer, must=100, aim=300, note=note)
 
 
+def wide_cell(eps):
+    rows = frisch.simulate(5000, 10, 200).observations
+    tracemalloc.start()
+    ours, result = timed(lambda: frisch.robust(frisch.Dataset.from_observations(rows), eps=eps), 1)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    note = f"rank {result.rank}, gap {result.gap:.0e}, {peak / 1e6:.0f} MB"
+    return Row(f"Robust decomposition; 5,000 variables, 200 rows, eps = {eps}", ours=ours, must=15, aim=5, note=note)
+
+
 def rows():
     yield race("the program as printed", as_printed)
     yield race("the program rescaled", rescaled)
+    yield from map(wide_cell, (0.35, 0.88, 0.94))
 
 
 if __name__ == "__main__":

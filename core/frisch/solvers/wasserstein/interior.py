@@ -70,8 +70,8 @@ def interior_newton(point: Point, start_weight: float, mu: float, on_step: OnSte
         loadings = point.loadings @ vectors
         scaling = loadings / np.sqrt(roots)
         shared, own = point.metric(weight.value)
-        measured = np.vstack([shared.conj().T @ scaling, np.sqrt(own)[:, None] * scaling])
-        activity, turn = np.linalg.eigh(measured.conj().T @ measured)
+        measured = shared.conj().T @ scaling
+        activity, turn = np.linalg.eigh(measured.conj().T @ measured + (scaling.conj().T * own) @ scaling)
         noise_curvature = noise_products / point.noise**2
         slackness = 0.0 if program.eps is None else (point.distance - program.eps) / weight.value / point.scale
         error = abs(iterate.gap + slackness) + abs(slackness) / 100
@@ -106,6 +106,7 @@ def interior_newton(point: Point, start_weight: float, mu: float, on_step: OnSte
         turning = system.turning(step, vectors) if isinstance(system, ThinSystem) else 0.0
         signal_step, noise_step = system.unpacked(step)
         del system, gradient, right, move, step
+        point.forget()
 
         signal_step = hermitian_part(turn @ signal_step @ turn.conj().T) / np.sqrt(np.outer(roots, roots))
         noise_step = noise_step / point.noise
@@ -162,10 +163,12 @@ def _resized(point: ThinPoint, products: Array, weight: float, mu: float) -> tup
     if missing.size and k + missing.shape[1] <= most_columns(point.program.root.shape[1]):
         grown = mu * np.eye(k + missing.shape[1], dtype=products.dtype)
         grown[:k, :k] = products
+        point.forget()
         return ThinPoint(point.program, np.hstack([point.loadings, missing]), point.noise), grown
     kept = point.needed_columns(weight, mu)
     if kept.shape[1] > 0.9 * k or _is_far(point, weight):
         return point, products
+    point.forget()
     return ThinPoint(point.program, point.loadings @ kept, point.noise), kept.conj().T @ products @ kept
 
 

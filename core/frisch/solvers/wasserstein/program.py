@@ -149,6 +149,12 @@ class Point:
         for_signal = self.program.lam * np.eye(len(self.noise)) - self.noise_gain.conj().T @ self.noise_gain
         return np.vstack([for_signal, -squared_norms(self.gain.T)])
 
+    def forget(self) -> None:
+        """Free what was computed on demand. A caller may keep the point as its best so far."""
+        for name in list(vars(self)):
+            if isinstance(getattr(type(self), name, None), cached_property):
+                del vars(self)[name]
+
     def gradient(self, weight: float) -> Array:
         return self.distance_gradient + weight * self.cost_gradient
 
