@@ -3,9 +3,15 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.signal import lfilter
 
 from frisch.base.arrays import Array, ReadOnly
+
+
+def _filtered(b: Array, a: Array, series: Array) -> Array:
+    # Importing scipy.signal takes longer than starting all the rest, and the list of commands loads this module.
+    from scipy.signal import lfilter
+
+    return np.asarray(lfilter(b, a, series))
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,11 +50,11 @@ class Transfer(ReadOnly):
 
     def simulate(self, inputs: Array) -> Array:
         """The output, from rest. `inputs` is inputs by time."""
-        return np.asarray(sum(lfilter(b, self.a, series) for b, series in zip(self.b, inputs, strict=True)))
+        return np.asarray(sum(_filtered(b, self.a, series) for b, series in zip(self.b, inputs, strict=True)))
 
     def step(self, length: int) -> Array:
         """The response to a unit step in each input: inputs by time."""
-        return np.array([lfilter(b, self.a, np.ones(length)) for b in self.b])
+        return np.array([_filtered(b, self.a, np.ones(length)) for b in self.b])
 
     def response_errors(self, frequencies: Array) -> tuple[Array, Array]:
         """The standard errors of G along itself and across: of the gain, and of the phase times the gain."""
@@ -60,7 +66,7 @@ class Transfer(ReadOnly):
         return self._errors(by_a.real, by_b.real), self._errors(by_a.imag, by_b.imag)
 
     def step_errors(self, length: int) -> Array:
-        through_A = lfilter([1.0], self.a, np.vstack([self.step(length), np.ones(length)]))
+        through_A = _filtered(np.ones(1), self.a, np.vstack([self.step(length), np.ones(length)]))
         most = max(len(self.a), self.b.shape[1])
         padded = np.pad(through_A, ((0, 0), (most, 0)))
         delayed = np.stack([padded[:, most - lag : most - lag + length] for lag in range(most)], axis=1)
