@@ -19,7 +19,7 @@ def inner(first: Array, second: Array) -> float:
 
 
 def single(array: Array) -> Array:
-    return array.astype(np.complex64 if np.iscomplexobj(array) else np.float32)
+    return array.astype(np.complex64 if np.iscomplexobj(array) else np.float32, copy=False)
 
 
 class Hessian:
@@ -76,6 +76,7 @@ class NewtonSystem(ABC):
 
     cost_gradient: Array
     _on_step: OnStep
+    _tangent_accuracy = 0.05
 
     @abstractmethod
     def packed(self, signal: Array, noise: Array) -> Array: ...
@@ -97,7 +98,7 @@ class NewtonSystem(ABC):
     @cached_property
     def tangent(self) -> tuple[Array, float]:
         """How the solution moves as the weight grows by 1."""
-        return self.solve(-self.cost_gradient, 0.05)
+        return self.solve(-self.cost_gradient, self._tangent_accuracy)
 
     def solve(self, right: Array, accuracy: float, enough: float = np.inf) -> tuple[Array, float]:
         """The step with its product by the Hessian, stacked, and its squared size in the system's norm.

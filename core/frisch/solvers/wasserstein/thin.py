@@ -38,10 +38,14 @@ class ThinPoint(Point):
 
     @staticmethod
     def _orthonormal(columns: Array) -> Array:
-        """Cholesky's QR, taken twice, is several times as fast as Householder's on a tall matrix."""
+        """Cholesky's QR is several times as fast as Householder's here. Nearly dependent columns take it twice."""
         try:
             for _ in range(2):
-                columns = columns @ np.linalg.inv(np.linalg.cholesky(columns.conj().T @ columns)).conj().T
+                gram = columns.conj().T @ columns
+                inverse = np.linalg.inv(np.linalg.cholesky(gram))
+                columns = columns @ inverse.conj().T
+                if (squared_norms(inverse.T) * gram.diagonal().real).max(initial=0) < 100:
+                    break
         except np.linalg.LinAlgError:
             return Point._orthonormal(columns)
         return columns

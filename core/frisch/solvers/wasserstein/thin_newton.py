@@ -23,6 +23,8 @@ class ThinSystem(NewtonSystem):
     Y is charged `mu` times its squared size relative to the loadings, so that a tiny column turns only so far.
     """
 
+    _tangent_accuracy = 0.2
+
     def __init__(
         self, point: ThinPoint, weight: float, change: Array, noise_curvature: Array, mu: float, on_step: OnStep
     ) -> None:
@@ -36,8 +38,7 @@ class ThinSystem(NewtonSystem):
         self._turn = turn
         self._change = turn.conj().T @ change
         self._gram = point.coordinates.conj().T @ point.coordinates
-        inverse = np.linalg.inv(point.coordinates)
-        self._drag = mu * inverse @ inverse.conj().T
+        self._drag = mu * squared_norms(np.linalg.inv(point.coordinates))
         sizes = point.map_sizes
         noise_map = point.map_basis * sizes**-0.75
         self._root_sizes = np.sqrt(sizes)[:, None]
@@ -59,14 +60,18 @@ class ThinSystem(NewtonSystem):
         self._prepare_turning(point)
 
     def packed(self, signal: Array, noise: Array, turning: Array | float = 0.0) -> Array:
-        step = np.empty(self._k**2 + self._n * (self._k + 1), self._dtype)
+        """In the precision of `turning`, if that is an array."""
+        step = np.empty(self._k**2 + self._n * (self._k + 1), getattr(turning, "dtype", self._dtype))
         for part, values in zip(self._parts(step), (signal, noise, turning), strict=True):
             part[...] = values
         return step
 
+    def solve(self, right: Array, accuracy: float, enough: float = np.inf) -> tuple[Array, float]:
+        return super().solve(self._stored(right), accuracy, enough)
+
     def unpacked(self, step: Array) -> tuple[Array, Array]:
         signal, noise, _ = self._parts(step)
-        return signal, noise.real
+        return signal.astype(self._dtype), noise.real.astype(float)
 
     def turning(self, step: Array, columns: Array) -> Array:
         """The step's change of `point.loadings @ columns`, outside their range."""
@@ -120,7 +125,7 @@ class ThinSystem(NewtonSystem):
         for_noise += 2 * np.vecdot(weights, pulled).real
         pulled *= stored(shares)
         for_turning -= pulled
-        for_turning += turning @ stored(np.diag(self._level - weight * shares) + self._drag)
+        for_turning += turning * stored(self._level - weight * shares + self._drag)
         for_turning += weights @ stored(weight * gram @ (on_loadings - seen))
         for_turning -= self._axes @ (self._axes.conj().T @ for_turning)
         for_turning *= 2
@@ -159,7 +164,7 @@ class ThinSystem(NewtonSystem):
         """Each column of Y has one curvature, which is less along the directions where the gradient is low."""
         shares = self._shares
         gains = shares**2 * self._gram.diagonal().real * np.mean(1 / point.noise)
-        curvatures = self._level + self._weight * (gains - shares) + self._drag.diagonal().real
+        curvatures = self._level + self._weight * (gains - shares) + self._drag
         level = point.level(self._weight)
         values, vectors = point.outside(self._weight, 0.5)
         softening = level - values.clip(0.01 * level)[:, None] - _FELT_ACROSS * level * (1 - shares)
