@@ -11,7 +11,7 @@ import numpy as np
 from frisch.base.arrays import Array, squared_norms
 from frisch.base.limits import require_memory
 from frisch.base.steps import OnStep, Relay, Step, ignore_step
-from frisch.solvers.wasserstein.interior import cold_start, interior_newton, most_columns, thin_start
+from frisch.solvers.wasserstein.interior import cold_start, interior_newton, thin_start
 from frisch.solvers.wasserstein.program import (
     Iterate,
     Point,
@@ -39,9 +39,8 @@ _THIN_FROM = 100
 _THIN_RATIO = 4
 # Up to this size they also take over where the thin method has not closed the gap.
 _MAX_SECOND_TRY = 500
-# How many arrays each kind holds at its peak: of n x n, and of n x the most columns.
+# How many n x n arrays they hold at their peak.
 _DENSE_ARRAYS = 60
-_THIN_ARRAYS = 45
 
 
 @dataclass(frozen=True, eq=False)
@@ -201,7 +200,6 @@ class WassersteinBall:
         Below lam = 1 the signal can have any rank up to n, so the thin method does not apply.
         """
         if self.is_thin and program.lam >= 1:
-            require_memory(self._n, _THIN_ARRAYS, self._root.itemsize, most_columns(self._root.shape[1]))
             yield from _at_most(100, interior_newton(*thin_start(program), on_step))
             if self._n > _MAX_SECOND_TRY:
                 return

@@ -8,11 +8,17 @@ from collections.abc import Iterator
 import numpy as np
 
 from frisch.base.arrays import Array, hermitian_part, squared_norms
+from frisch.base.limits import require_memory
 from frisch.base.steps import OnStep
 from frisch.solvers.wasserstein.newton import NEWTON_STEP, DenseSystem, NewtonSystem, Weight
 from frisch.solvers.wasserstein.program import Iterate, Point, RobustProgram, noise_floor
 from frisch.solvers.wasserstein.thin import ThinPoint
 from frisch.solvers.wasserstein.thin_newton import ThinSystem
+
+# How many arrays the size of a ThinPoint's loadings are held at the peak.
+_THIN_ARRAYS = 45
+# Its columns stop at about this multiple of the covariance's rank, which keeps the cost linear in n.
+_MAX_GROWTH = 5
 
 
 def cold_start(program: RobustProgram) -> tuple[Point, float, float]:
@@ -26,14 +32,10 @@ def cold_start(program: RobustProgram) -> tuple[Point, float, float]:
     return Point(program, loadings, noise), weight, 0.1 * share**2 * program.trace / len(noise)
 
 
-def most_columns(rank: int) -> int:
-    """A limit on a ThinPoint's columns, for a covariance of this rank, which keeps the cost linear in n."""
-    return 3 * rank + 40
-
-
 def thin_start(program: RobustProgram) -> tuple[Point, float, float]:
     """The same with only the data's own columns, shrunk, and as much noise as a typical solution has."""
     root = program.root
+    require_memory(len(root), _THIN_ARRAYS, root.itemsize, root.shape[1])
     kept = max(1 - program.reach, 0.05)
     noise = min(kept, program.reach**2) * root.shape[1] / len(root)
     weight = program.reach / kept / (program.lam + 0.5)
@@ -159,8 +161,10 @@ def _system(
 def _resized(point: ThinPoint, products: Array, weight: float, mu: float) -> tuple[ThinPoint, Array]:
     """The point with the columns that it lacks, or else without its idle ones; and its products with the dual."""
     k = len(products)
+    root = point.program.root
     missing = point.missing_columns(weight, mu)
-    if missing.size and k + missing.shape[1] <= most_columns(point.program.root.shape[1]):
+    if missing.size and k + missing.shape[1] <= _MAX_GROWTH * (root.shape[1] + 8):
+        require_memory(len(root), _THIN_ARRAYS, root.itemsize, k + missing.shape[1])
         grown = mu * np.eye(k + missing.shape[1], dtype=products.dtype)
         grown[:k, :k] = products
         point.forget()
