@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
+from typing import ClassVar
 
 import numpy as np
 
@@ -82,6 +83,8 @@ class RankCurve(ReadOnly):
 
     With no more rows than variables, `rows_rank` is the rank that their number alone imposes, which is no plateau.
     """
+
+    unlisted: ClassVar[tuple[str, ...]] = ("rows_rank",)
 
     lam: float
     epss: Array
