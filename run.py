@@ -4,6 +4,8 @@ python3 run.py [FILE]                  open the window
 python3 run.py test [PYTEST ARGS]      run the tests
 python3 run.py benchmark [NAME ...]    print the speed table
 python3 run.py cli ARGS                run the `frisch` command
+python3 run.py bundle                  build this platform's installer in dist/
+python3 run.py trial NAME              try an installer, Wine, or other versions of Python and the libraries
 """
 
 import ctypes
@@ -18,7 +20,10 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
-PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+# A bundle takes in whatever it finds installed, so it is built apart from the tools for developers.
+BUNDLE_VENV = ROOT / "dist/venv"
+PYTHON = "Scripts/python.exe" if os.name == "nt" else "bin/python"
+SCRIPTS = {"benchmark": "tests/benchmarks/run.py", "trial": "tests/platforms/run.py"}
 NO_DISPLAY = 3
 
 # What Qt loads on Linux, and the package that holds it for apt-get and for dnf.
@@ -43,15 +48,18 @@ def main(arguments: "list[str]") -> int:
     if command in ("-h", "--help"):
         print(__doc__)
         return 0
-    developing = command in ("test", "benchmark")
+    developing = command in ("test", "bundle", *SCRIPTS)
     can_draw = install_system_packages(qt=command != "cli")
     if developing and not can_draw:
         return 1
+    if command == "bundle":
+        install("[bundle]", BUNDLE_VENV)
+        return python(str(ROOT / "resources/installers/build.py"), *rest, venv=BUNDLE_VENV)
     install("[dev]" if developing else "")
     if command == "test":
         return python("-m", "pytest", *(rest or ["-q", "-n", "auto", "--maxprocesses", "4"]), cwd=ROOT)
-    if command == "benchmark":
-        return python(str(ROOT / "tests/benchmarks/run.py"), *rest)
+    if command in SCRIPTS:
+        return python(str(ROOT / SCRIPTS[command]), *rest)
     if command == "cli":
         return python("-m", "frisch", *rest)
     status = python("-m", "frisch_gui", *arguments) if can_draw else NO_DISPLAY
@@ -62,20 +70,20 @@ def main(arguments: "list[str]") -> int:
     return python("-m", "frisch", "min-trace", data)
 
 
-def python(*arguments: str, cwd: "Path | None" = None) -> int:
-    return subprocess.call([str(PYTHON), *arguments], cwd=cwd)
+def python(*arguments: str, cwd: "Path | None" = None, venv: Path = VENV) -> int:
+    return subprocess.call([str(venv / PYTHON), *arguments], cwd=cwd)
 
 
-def install(extras: str) -> None:
+def install(extras: str, venv: Path = VENV) -> None:
     """Install again only when the requirements have changed or the folder has moved."""
-    stamp = VENV / "installed.txt"
+    stamp = venv / "installed.txt"
     state = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + bytes(ROOT)).hexdigest()
-    if PYTHON.exists() and stamp.exists() and stamp.read_text() in (state + extras, state + "[dev]"):
+    if (venv / PYTHON).exists() and stamp.exists() and stamp.read_text() in (state + extras, state + "[dev]"):
         return
-    print(f"Installing Frisch in {VENV}. The first time takes a few minutes.", file=sys.stderr, flush=True)
+    print(f"Installing Frisch in {venv}. The first time takes a few minutes.", file=sys.stderr, flush=True)
     # An older wheel is better than a newer library that would have to be compiled.
-    pip = [str(PYTHON), "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--prefer-binary"]
-    steps = ([sys.executable, "-m", "venv", str(VENV)], [*pip, "--editable", f".{extras}"])
+    pip = [str(venv / PYTHON), "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--prefer-binary"]
+    steps = ([sys.executable, "-m", "venv", str(venv)], [*pip, "--editable", f".{extras}"])
     if any(subprocess.call(step, cwd=ROOT, stdout=sys.stderr) for step in steps):
         sys.exit(
             "The installation failed, for the reason above. If that names a library that could not be found or built, "

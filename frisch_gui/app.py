@@ -32,6 +32,7 @@ def main() -> int:
 
     from frisch.io.examples import EXAMPLES
     from frisch_gui.document.jobs import Worker
+    from frisch_gui.files.finder import FinderRequests
     from frisch_gui.shell.window import Window
     from frisch_gui.shell.workspace import load_analyses
 
@@ -39,6 +40,8 @@ def main() -> int:
     set_up(application)
     window = Window()
     sys.excepthook = window.faults.report
+    if sys.platform == "darwin":
+        application.installEventFilter(FinderRequests(window.opener))
     window.show()
     if file in [f"example:{name}" for name in EXAMPLES]:
         window.opener.open_example(file.removeprefix("example:"))
@@ -57,6 +60,7 @@ def set_up(application: "QApplication") -> None:
 
     application.setOrganizationName("Frisch")
     application.setApplicationName("Frisch")
+    application.setDesktopFileName("frisch")
     if home := os.environ.get("FRISCH_HOME"):
         QSettings.setDefaultFormat(QSettings.Format.IniFormat)
         QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, home)
