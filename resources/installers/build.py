@@ -2,9 +2,12 @@
 
 import argparse
 import os
+import platform
+import re
 import shutil
 import subprocess
 import sys
+import sysconfig
 from importlib import metadata
 from pathlib import Path
 
@@ -12,12 +15,13 @@ HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
 DIST = ROOT / "dist"
 PROGRAMS = ("frisch", "frisch-gui")
+DESKTOP_PACKAGES = ["fonts-dejavu-core", "hicolor-icon-theme", "shared-mime-info"]
 ABOUT = metadata.metadata("frisch-gui")
 
 
 def main() -> None:
     tool, wrap = {
-        "linux": ("dpkg-shlibdeps", debian_package),
+        "linux": ("dpkg-deb", debian_package),
         "win32": ("makensis", windows_installer),
         "darwin": ("hdiutil", disk_image),
     }[sys.platform]
@@ -56,7 +60,7 @@ def debian_package(dist: Path) -> Path:
         "Section": "science",
         "Priority": "optional",
         "Installed-Size": run("du", "-sk", tree).split()[0],
-        "Depends": f"{system_packages(dist)}, fonts-dejavu-core, hicolor-icon-theme, shared-mime-info",
+        "Depends": ", ".join(system_packages(dist / "frisch") + DESKTOP_PACKAGES),
         "Recommends": "desktop-file-utils",
         "Description": ABOUT["Summary"],
     }
@@ -68,16 +72,16 @@ def debian_package(dist: Path) -> Path:
     return package
 
 
-def system_packages(dist: Path) -> str:
-    """The packages that hold the libraries which the folder links to and lacks, as a list for Depends."""
-    # dpkg-shlibdeps works only inside a source package.
-    source = empty_folder(dist / "work/source")
-    (source / "debian").mkdir()
-    (source / "debian/control").touch()
-    libraries = [path for path in (dist / "frisch").rglob("*.so*") if not path.is_symlink()]
-    search = {f"-l{path.parent}" for path in libraries}
-    found = run("dpkg-shlibdeps", "-O", "--warnings=0", "--ignore-missing-info", *search, *libraries, cwd=source)
-    return found.removeprefix("shlibs:Depends=")
+def system_packages(folder: Path) -> list[str]:
+    """The packages that hold the libraries which the folder links to and lacks."""
+    libraries = list(folder.rglob("*.so*"))
+    headers = run("objdump", "-p", *libraries)
+    lacking = set(re.findall(r"NEEDED +(\S+)", headers)) - {path.name for path in libraries}
+    multiarch = sysconfig.get_config_var("MULTIARCH")
+    owners = run("dpkg-query", "--search", *(f"*/{multiarch}/{name}" for name in lacking))
+    packages = {line.split(":")[0] for line in owners.splitlines()}
+    # Python was built against this machine's C library, and may use anything in it.
+    return sorted(packages - {"libc6"} | {f"libc6 (>= {platform.libc_ver()[1]})"})
 
 
 def windows_installer(dist: Path) -> Path:

@@ -1,0 +1,25 @@
+"""Trials that are too slow for CI: `python3 run.py trial NAME [PYTEST ARGS]`. They work in dist/trials."""
+
+import argparse
+import sys
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
+
+from platforms import debian, versions, windows
+
+TRIALS = {
+    "lowest": versions.at_the_lowest,
+    "3.14": versions.on_the_newest_python,
+    "wine": windows.run_tests,
+    "deb": debian.try_package,
+    "windows": windows.try_installer,
+}
+
+if __name__ == "__main__":
+    listing = "\n".join(f"  {name:<9}{trial.__doc__}" for name, trial in TRIALS.items())
+    parser = argparse.ArgumentParser("run.py trial", epilog=listing, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("name", choices=TRIALS)
+    known, pytest_arguments = parser.parse_known_args()
+    TRIALS[known.name](*pytest_arguments)
+    print(f"The trial '{known.name}' passed.")
