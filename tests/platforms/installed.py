@@ -81,8 +81,8 @@ def check_window(screen):
     screen.find("solvers agree")
     screen.click("Close")
     print("Cross-check agreed.", flush=True)
-    for page in PAGES.values():
+    for key, page in PAGES.items():
         screen.click(page.title)
-        screen.find(" ".join(page.question.split()[1:4]))
+        screen.find(PAGE_WORDS[key])
         print(f"The page {page.title} opened.", flush=True)
     screen.send("key", "ctrl+q")
