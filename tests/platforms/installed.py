@@ -10,7 +10,8 @@ import pandas as pd
 import pyreadstat
 import scipy.io
 
-from frisch.analyses.registry import ANALYSES
+from frisch.analyses.registry import ANALYSES, find_analysis
+from frisch.base.errors import InputError
 from frisch.io.examples import example
 from frisch.io.project import save
 from frisch.project import Project, Selection
@@ -75,14 +76,23 @@ def require_same_verdict(printed, *arguments):
 
 
 def check_window(screen):
-    """The window is opening PROJECT. Run Cross-check, visit each page, and quit."""
+    """The window is opening PROJECT. Run Cross-check, and read each page's verdict."""
     screen.find("proved optimal")
     screen.click("Cross-check")
     screen.find("solvers agree")
     screen.click("Close")
     print("Cross-check agreed.", flush=True)
-    for key, page in PAGES.items():
+    for page in PAGES.values():
         screen.click(page.title)
-        screen.find(PAGE_WORDS[key])
-        print(f"The page {page.title} opened.", flush=True)
-    screen.send("key", "ctrl+q")
+        if page.analyses:
+            screen.send("key", "ctrl+r")
+            screen.find(opening_words(page.analyses[0]))
+            print(f"The page {page.title} gave its verdict.", flush=True)
+
+
+def opening_words(analysis):
+    try:
+        verdict = find_analysis(analysis)(example("schools")).verdict()
+    except InputError as error:
+        verdict = str(error)
+    return " ".join(verdict.split()[:4])
