@@ -165,7 +165,7 @@ class ScreenCheck:
 
     def _check_page(self, panel):
         view = panel.results
-        if view.error.notes:
+        if view.error.notes and not view.is_dimmed:
             try:
                 self._fresh_result(panel)
             except InputError as error:
