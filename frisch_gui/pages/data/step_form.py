@@ -74,7 +74,7 @@ class StepForm(QWidget):
         if event.key() == Qt.Key.Key_Escape:
             self.closed.emit()
         elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
-            self.apply_button.animateClick()
+            self.apply_button.click()
         else:
             super().keyPressEvent(event)
 
