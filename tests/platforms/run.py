@@ -6,14 +6,14 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from platforms import debian, versions, windows
+from platforms import debian, versions, windows, windows_installer
 
 TRIALS = {
     "lowest": versions.at_the_lowest,
     "3.14": versions.on_the_newest_python,
     "wine": windows.run_tests,
     "deb": debian.try_package,
-    "windows": windows.try_installer,
+    "windows": windows_installer.try_installer,
 }
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""The tests and the installer of Windows, under Wine."""
+"""The tests on Windows, as far as Wine stands for it."""
 
 from platforms.wine import Wine
 
@@ -10,7 +10,3 @@ def run_tests(*pytest_arguments):
         wine.run_py("test", "--version")
         wine.add_stand_ins(source / ".venv/Lib/site-packages/PySide6")
         wine.run_py("test", *pytest_arguments)
-
-
-def try_installer():
-    """Build the installer under Wine, and install, use and remove it in a Wine that has no Python."""
