@@ -7,7 +7,7 @@ from PySide6.QtGui import QGuiApplication
 
 from frisch.analyses.monitor.charts import row_at
 from frisch.analyses.monitor.result import CheckedRows
-from frisch.analyses.monitor.tables import EVERY_ROW
+from frisch.analyses.monitor.tables import EVERY_ROW, RECONCILED
 from frisch.base.steps import OnStep
 from frisch.data.dataset import Dataset
 from frisch.io.cells.formats import file_filters
@@ -39,10 +39,16 @@ class CheckRowsPanel(Panel):
         )
         self.controls.insertWidget(0, holding(column(self.source, choose, paste, self._own, spacing=4)))
         self.controls.addWidget(plain_label("Click a row in the control chart or the map to explain it.", muted=True))
-        self._save = button("Save checked rows…", self._save_rows, "Save each row's statistic, flag and suspect.")
-        self._save.setEnabled(False)
+        self._save = button(
+            "Save checked rows…", lambda: self._save_table(EVERY_ROW), "Save each row's statistic, flag and suspect."
+        )
+        self._save_denoised = button(
+            "Save denoised rows…", lambda: self._save_table(RECONCILED), "Save the rows without their noise and faults."
+        )
         self.buttons.insertWidget(0, self._save)
-        self.finished.connect(lambda: self._save.setEnabled(self.result is not None))
+        self.buttons.insertWidget(1, self._save_denoised)
+        self.finished.connect(self._enable_saving)
+        self._enable_saving()
         document.opened.connect(lambda: self._set_source(None))
         self._set_source(None)
 
@@ -87,9 +93,13 @@ class CheckRowsPanel(Panel):
         else:
             message_box(self, "Check Pasted Rows", "The clipboard holds no text. Copy one or more rows first.").open()
 
-    def _save_rows(self) -> None:
+    def _enable_saving(self) -> None:
+        for each in (self._save, self._save_denoised):
+            each.setEnabled(self.result is not None)
+
+    def _save_table(self, title: str) -> None:
         for table in self.results.presentation.tables:
-            if table.title == EVERY_ROW and self.result is not None:
+            if table.title == title and self.result is not None:
                 self.results.table.save_requested.emit(table)
 
 

@@ -35,6 +35,7 @@ class DenoisePanel(Panel):
         hint = plain_label("Or click one in the lower charts.", muted=True)
         self._view = holding(column(column(plain_label("Variable shown"), self.variable, hint, spacing=2), self._rows))
         self.controls.addWidget(self._view)
+        self.controls.addWidget(plain_label("To denoise the rows of another file, go to Check rows.", muted=True))
         self._save = button("Save denoised rows…", self._save_rows, "Save them as CSV or Excel, with the rows' names.")
         self._save.setEnabled(False)
         self.buttons.insertWidget(0, self._save)

@@ -24,6 +24,7 @@ from frisch.export.plain import printable
 from frisch.export.sheets import write_delimited
 from frisch.io.rows_to_check import read_rows, stream_rows
 from frisch.project import Project
+from frisch.results.rows import naming_columns
 from frisch.results.tables import Column, Table
 
 _TEXT_SUFFIXES = ("", ".csv", ".tsv", ".txt", ".dat", ".log")
@@ -79,10 +80,10 @@ def check_command(load: Callable[[str, OnStep], Project]) -> click.Command:
 
 
 def _names(data: Dataset, table: RawTable) -> list[Column]:
-    identifier = data.raw_table.identifier if data.raw_table else None
-    if identifier is None or identifier.name not in table or rows_looked_back(data.preparation.steps) is None:
+    if data.raw_table is None or rows_looked_back(data.preparation.steps) is None:
         return []
-    return [Column(identifier.name, [table[identifier.name].cell(row) for row in range(table.n_rows)])]
+    names = [column.name for column in naming_columns(data.raw_table, data.names) if column.name in table]
+    return [Column(name, [table[name].cell(row) for row in range(table.n_rows)]) for name in names]
 
 
 def _parts(rows: str, data: Dataset, encoding: str) -> Iterator[tuple[RawTable, int]]:

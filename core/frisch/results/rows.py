@@ -6,20 +6,25 @@ import numpy as np
 
 from frisch.base.arrays import Array
 from frisch.data.dataset import Dataset
-from frisch.data.table import ColumnCells
+from frisch.data.table import ColumnCells, RawTable, TableColumn
+from frisch.data.time import time_names
 from frisch.results.tables import Column, Table
 
 
 def row_columns(data: Dataset) -> list[Column]:
-    """The rows' numbers among the file's rows of data, and their identifiers if there are any."""
+    """The rows' numbers among the file's rows of data, and their identifiers and times if there are any."""
     table = data.table
     if table is None:
         assert data.row_numbers is not None
         return [Column("Row", data.row_numbers)]
-    columns = [Column("Row", np.arange(1, table.n_rows + 1))]
-    if table.identifier is not None:
-        columns.append(Column(table.identifier.name, ColumnCells(table.identifier), ".15g"))
-    return columns
+    names = (Column(column.name, ColumnCells(column), ".15g") for column in naming_columns(table, data.names))
+    return [Column("Row", np.arange(1, table.n_rows + 1)), *names]
+
+
+def naming_columns(table: RawTable, variables: Sequence[str]) -> list[TableColumn]:
+    """The identifier, and the columns that hold the time, unless they are among the variables."""
+    times = [table[name] for name in time_names(table) if name not in variables]
+    return list(dict.fromkeys(filter(None, [table.identifier, *times])))
 
 
 def for_every_row(data: Dataset, values: Array) -> Array:

@@ -201,3 +201,54 @@ def test_the_limit_allows_for_distances_in_time_being_worth_few():
     assert 0.005 < allowing < plain / 1.5
     independent = random.chisquare(5, 500)
     assert Limit.of_series(independent, 0.01).value == pytest.approx(Limit.of(independent, 0.01).value, rel=0.02)
+
+
+def test_several_faults_in_a_row_are_all_kept_out_of_it():
+    good, new, signal = plant()
+    result = frisch.monitor(good, new.assign(c=new.c + 30, f=new.f - 15))
+    assert np.abs(result.estimate - signal).mean() < 0.4
+    assert result.faulty[:, [2, 5]].all()
+    assert result.errors == pytest.approx(np.where(result.suspects == "c", 30, -15), abs=3)
+
+
+def test_a_sound_reading_that_faults_frame_is_cleared():
+    """Four of nine rough sensors drift together, so at first it is the one fine sensor that looks furthest out."""
+    random = np.random.default_rng(0)
+    noise = np.r_[0.003, np.full(19, 0.03)]
+    rows = np.repeat(random.normal(size=(1100, 2)), 10, axis=1) + noise * random.normal(size=(1100, 20))
+    drifting = np.isin(np.arange(20), [1, 2, 3, 4])
+    result = frisch.monitor(Dataset.from_observations(rows[:1000]), rows[1000:] + 3 * drifting, rank=2)
+    assert (np.abs(result.surprise.errors(result.values)[1]).argmax(axis=1) == 0).all()
+    assert drifting[result.suspect_positions].all()
+    assert (result.faulty == drifting).all(axis=1).mean() > 0.9
+
+
+def test_a_sound_reading_is_seldom_left_out_beside_a_fault():
+    good, new, _ = plant(n_new=2000)
+    faulty = frisch.monitor(good, new.assign(c=new.c + 30)).faulty
+    assert (faulty.sum(axis=1) > 1).mean() < 0.02
+
+
+def logged(frame, start):
+    """As a logger saves them, with a record number beside the time."""
+    times = pd.date_range(start, periods=len(frame), freq="10min")
+    return read_text(frame.assign(Timestamp=times, RECORD=np.arange(len(frame)) + 7000).to_csv(index=False))
+
+
+def test_a_dead_sensor_is_called_stuck_and_dated():
+    good, new, _ = plant()
+    new.loc[60:, "c"] = 0
+    data = logged(good, "2024-01-01")
+    result = frisch.monitor(data, logged(new, "2024-02-01"))
+    assert "row 61 (2024-02-01 10:00:00)" in result.verdict()
+    assert "row 61 (2024-02-01 10:00:00): c at 0" in note_of(result, "stuck_sensor").text
+    for table in (*result.tables()[3:], frisch.split(data).tables()[1]):
+        assert [column.label for column in table.columns[:3]] == ["Row", "RECORD", "Timestamp"]
+
+
+def test_a_variable_that_often_stands_still_is_not_stuck():
+    good, new, _ = plant()
+    good.loc[100:150, "c"] = 50
+    new.loc[60:, "c"] = 50
+    result = frisch.monitor(good, new)
+    assert "stuck_sensor" not in [note.code for note in result.notes]

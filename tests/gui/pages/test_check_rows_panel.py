@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 from PySide6.QtGui import QGuiApplication
 
 import frisch
@@ -36,4 +37,8 @@ def test_another_file_is_checked_until_other_data_are_opened(driver, tmp_path):
     driver.click("Check another file")
     driver.answer_file_dialog(path)
     assert np.allclose(driver.settle().result.statistic, frisch.monitor(data, new).statistic)
+    driver.click("Save denoised rows")
+    driver.answer_file_dialog(saved := tmp_path / "denoised.csv")
+    driver.settle()
+    assert np.allclose(pd.read_csv(saved)[list(data.names)], frisch.monitor(data, new).estimate)
     assert len(driver.load("wine", "check_rows").result.statistic) == 178

@@ -1,12 +1,14 @@
 """Checking rows against a model of good ones, and naming the variable to blame."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Annotated, Any
 
 import numpy as np
 
 from frisch.analyses.monitor.checker import Checker, fit_checker
 from frisch.analyses.monitor.result import CheckedRows
+from frisch.analyses.monitor.stuck import stuck_notes
 from frisch.base.errors import InputError
 from frisch.base.notes import Note
 from frisch.base.options import Option
@@ -57,7 +59,9 @@ def monitor(
     rows = own_rows(data) if new is None else new_rows(data, new)
     if new is None and good_rows is None and data.observations is not None:
         checker = checker.for_own_rows(data.observations)
-    return check(data, checker, rows, are_new=new is not None)
+    result = check(data, checker, rows, are_new=new is not None)
+    assert data.observations is not None
+    return replace(result, notes=(*result.notes, *stuck_notes(result, data.observations[:good_rows])))
 
 
 def check(data: Dataset, checker: Checker, rows: NewRows, *, are_new: bool = True) -> CheckedRows:

@@ -88,11 +88,11 @@ def _one_row(result: Judgement, position: int, width: float) -> Chart:
     standardized = np.nan_to_num(result.blame(np.array([position]))[1][0])
     sizes = np.abs(standardized) if np.iscomplexobj(standardized) else standardized
     order = result.by_blame(position, standardized)[:_MOST_VARIABLES]
-    n_blamed = int(result.flagged[position])
+    is_faulty = result.faulty[position, order]
     places = np.arange(len(order))
     layers = [
-        Bars(places[n_blamed:], sizes[order[n_blamed:]], horizontal=True, color="data"),
-        Bars(places[:n_blamed], sizes[order[:n_blamed]], horizontal=True, color="noise"),
+        Bars(places[~is_faulty], sizes[order[~is_faulty]], horizontal=True, color="data"),
+        Bars(places[is_faulty], sizes[order[is_faulty]], horizontal=True, color="noise"),
     ]
     axes = Axis("Standard errors too high"), Axis(names=[result.names[i] for i in order])
     caption = explanation(result, position) if len(result.values) > 1 else ""

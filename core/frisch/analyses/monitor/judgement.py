@@ -8,6 +8,7 @@ from typing import ClassVar
 import numpy as np
 
 from frisch.analyses.monitor.checker import Checker
+from frisch.analyses.monitor.faults import Faults, errors_without, find_faults
 from frisch.base.arrays import Array, frozen, row_blocks
 from frisch.data.model import FactorModel
 from frisch.data.new_rows import NewRows
@@ -24,11 +25,19 @@ class Judgement(Result):
     """For each row checked, its `statistic`, and whether that is `flagged` as above the `limit`.
 
     `suspects` names the variable most to blame in each row, and `errors` says by how much it reads too high.
-    `estimate` holds the reconciled rows: denoised, with gaps filled, and without the suspect's say in a flagged row.
+    `estimate` holds the reconciled rows: denoised, with gaps filled, and without the faulty readings of a flagged row.
     `unchecked` are the variables that the others do not predict, so that only a value out of range shows.
     """
 
-    unlisted: ClassVar[tuple[str, ...]] = ("checker", "surprise", "rows", "values", "along", "suspect_positions")
+    unlisted: ClassVar[tuple[str, ...]] = (
+        "checker",
+        "surprise",
+        "rows",
+        "values",
+        "along",
+        "suspect_positions",
+        "faulty",
+    )
 
     checker: Checker
     surprise: Surprise
@@ -64,7 +73,7 @@ class Judgement(Result):
 
     @property
     def suspect_positions(self) -> Array:
-        return self._blame[0]
+        return self._faults.suspects
 
     @cached_property
     def suspects(self) -> Array:
@@ -74,7 +83,12 @@ class Judgement(Result):
 
     @property
     def errors(self) -> Array:
-        return self._blame[1]
+        return self._faults.errors
+
+    @property
+    def faulty(self) -> Array:
+        """Rows by variables: whether a reading is left out of its flagged row."""
+        return self._faults.cells
 
     @cached_property
     def estimate(self) -> Array:
@@ -98,24 +112,12 @@ class Judgement(Result):
         """Those rows of `estimate`."""
         rows = self.values[positions]
         rows[np.isinf(rows)] = np.nan
-        flagged = np.flatnonzero(self.flagged[positions])
-        rows[flagged, self.suspect_positions[positions[flagged]]] = np.nan
+        rows[self.faulty[positions]] = np.nan
         return self.checker.reconciler.denoise(rows)
 
     def blame(self, positions: Array) -> tuple[Array, Array]:
-        """The errors in those rows, in their units and in standard errors.
-
-        In a flagged row the other variables are judged without the suspect, whose error would spread to them all.
-        """
-        rows = self.values[positions]
-        flagged = np.flatnonzero(self.flagged[positions])
-        cells = flagged, self.suspect_positions[positions[flagged]]
-        whole = self.surprise.errors(rows)
-        rows[cells] = np.nan
-        rest = self.surprise.errors(rows)
-        for errors, with_suspect in zip(rest, whole, strict=True):
-            errors[cells] = with_suspect[cells]
-        return rest
+        """The errors in those rows, in their units and in standard errors."""
+        return errors_without(self.values[positions], self.faulty[positions], self.surprise)
 
     def by_blame(self, position: int, standardized: Array) -> Array:
         """The variables in order of these errors of a row, but with its suspect first."""
@@ -128,15 +130,10 @@ class Judgement(Result):
         return int(np.argmax(np.nan_to_num(self.statistic)))
 
     @cached_property
-    def _blame(self) -> tuple[Array, Array]:
-        positions = np.empty(len(self.values), int)
-        errors = np.empty(len(self.values), self.values.dtype)
-        for part in self._parts():
-            in_units, standardized = self.surprise.errors(self.values[part])
-            positions[part] = np.nan_to_num(np.abs(standardized), nan=-1).argmax(axis=1)
-            cells = np.arange(len(in_units)), positions[part]
-            errors[part] = np.where(np.isinf(self.values[part][cells]), self.values[part][cells], in_units[cells])
-        return frozen(positions), frozen(errors)
+    def _faults(self) -> Faults:
+        limit = self.checker.limit
+        parts = [find_faults(self.values[part], self.statistic[part], self.surprise, limit) for part in self._parts()]
+        return Faults(*(frozen(np.concatenate(each)) for each in zip(*parts, strict=True)))
 
     def _parts(self) -> Iterator[slice]:
         return iter(row_blocks(len(self.values), len(self.names), 2**16))

@@ -7,22 +7,24 @@ from frisch.analyses.monitor.wording import ALIKE, explanation
 from frisch.base.arrays import Array
 from frisch.base.wording import listing
 from frisch.data.table import ColumnCells
+from frisch.results.rows import naming_columns
 from frisch.results.tables import Column, Table
 
 EVERY_ROW = "All rows"
+RECONCILED = "Reconciled rows"
 
 
 def all_tables(result: Judgement, position: int) -> list[Table]:
     flagged = np.flatnonzero(result.flagged)
     flagged = flagged[np.argsort(-result.statistic[flagged], kind="stable")]
     caption = "The worst first. The error is the suspect's reading less what the other variables predict."
-    reconciled = "The rows denoised, with gaps filled. In a flagged row the suspect's reading is not used."
+    reconciled = "The rows denoised, with gaps filled. In a flagged row the faulty readings are not used."
     return [
         Table("Flagged rows", [*_row_columns(result, flagged), *_findings(result, flagged)], caption),
         _one_row(result, position),
         _variables(result),
         every_row(result),
-        Table("Reconciled rows", [*_row_columns(result), *reconciled_columns(result)], reconciled),
+        Table(RECONCILED, [*_row_columns(result), *reconciled_columns(result)], reconciled),
     ]
 
 
@@ -39,12 +41,12 @@ def reconciled_columns(result: Judgement) -> list[Column]:
 def _row_columns(result: Judgement, positions: Array | None = None) -> list[Column]:
     numbers = result.row_numbers if positions is None else result.row_numbers[positions]
     table = result.rows.table
-    if table.identifier is None:
-        return [Column("Row", numbers)]
-    cells = ColumnCells(table.identifier)
     is_whole = positions is None and len(numbers) == table.n_rows
-    names = cells if is_whole else [cells[row - 1] for row in numbers.tolist()]
-    return [Column("Row", numbers), Column(table.identifier.name, names, ".15g")]
+    columns = [Column("Row", numbers)]
+    for column in naming_columns(table, result.names):
+        cells = ColumnCells(column)
+        columns.append(Column(column.name, cells if is_whole else [cells[row - 1] for row in numbers.tolist()], ".15g"))
+    return columns
 
 
 def _findings(result: Judgement, rows: Array | slice) -> list[Column]:

@@ -2,16 +2,19 @@
 
 import numpy as np
 
+from frisch.analyses.monitor.faults import BLAMED
 from frisch.analyses.monitor.judgement import Judgement
 from frisch.base.wording import count, listing
+from frisch.data.time import time_names
 from frisch.results.tables import cell_text
 
 # Errors in two variables that are so alike cannot be told apart.
 ALIKE = 0.9
 # Flags that run this many standard deviations above their expected number are more than chance.
 _BEYOND_CHANCE = 3
-# In standard errors, the least that one cell must be out for it to be blamed alone.
-_BLAMED = 3
+# A fault has a beginning if it shows in this share of the rows from there on, and in under this share of those before.
+_AFTER_ONSET = 0.5
+_BEFORE_ONSET = 0.05
 
 
 def verdict(result: Judgement) -> str:
@@ -32,18 +35,29 @@ def explanation(result: Judgement, position: int, subject: str = "") -> str:
     if not result.flagged[position]:
         return f"{subject} passes, at {against}."
     suspect = int(result.suspect_positions[position])
-    standardized = np.abs(result.surprise.errors(result.values[[position]])[1][0, suspect])
+    standardized = np.abs(result.blame(np.array([position]))[1][0, suspect])
     reading = f"{result.names[suspect]} reads {_amount(result.errors[position])}"
-    if standardized < _BLAMED:
+    if standardized < BLAMED:
         return f"{subject} is flagged, at {against}. No one value explains that, though {reading}."
     text = f"{subject} is flagged, at {against}: {reading}{_rivals(result, suspect)}."
+    if others := [result.names[i] for i in np.flatnonzero(result.faulty[position]) if i != suspect]:
+        return f"{text} {listing(others, 5)} {'is' if len(others) == 1 else 'are'} off too."
     rest = result.statistic[position] - standardized**2
     return f"{text} Other values are off too." if rest > max(result.limit, 1e-9 * standardized**2) else text
 
 
 def row_name(result: Judgement, position: int) -> str:
-    label = result.rows.table.row_label(int(result.row_numbers[position]) - 1)
+    label = row_label(result, position)
     return label[0].upper() + label[1:]
+
+
+def row_label(result: Judgement, position: int) -> str:
+    """By its time where there is one, since that is how the control chart places it."""
+    table = result.rows.table
+    row = int(result.row_numbers[position]) - 1
+    if not result.along.axis.dates:
+        return table.row_label(row)
+    return f"row {row + 1} ({' '.join(table[name].text(row) for name in time_names(table))})"
 
 
 def methods(result: Judgement) -> str:
@@ -59,7 +73,7 @@ def methods(result: Judgement) -> str:
         f"A model with {count(result.rank, 'factor')}{chosen} was fitted to {count(checker.n_rows, 'good row')} by "
         "maximum likelihood. Each row's statistic is its squared Mahalanobis distance under that model. The limit for "
         f"{100 * checker.limit.rate:g}% of false alarms was set from the distances of {source}. The suspect is the "
-        "variable that lies most standard errors from what the others predict."
+        "variable that lies most standard errors from what the others predict, leaving out any that are faulty too."
     ) + (f" {noise}" if noise else "")
 
 
@@ -82,8 +96,16 @@ def _summary(result: Judgement) -> str:
     amount = _amount(typical) if is_steady else f"{_number(abs(typical))} off, either way"
     return (
         f"{text} {result.names[suspect]} is to blame in {blamed[suspect]:,} of them, and typically reads {amount}"
-        f"{_rivals(result, suspect)}."
+        f"{_rivals(result, suspect)}.{_onset(result, suspect)}"
     )
+
+
+def _onset(result: Judgement, suspect: int) -> str:
+    blamed = result.flagged & (result.suspect_positions == suspect)
+    start = int(np.argmin(np.cumsum(blamed - blamed.mean()))) + 1
+    if start == len(blamed) or blamed[:start].mean() >= _BEFORE_ONSET or blamed[start:].mean() < _AFTER_ONSET:
+        return ""
+    return f" That shows from {row_label(result, start)} on."
 
 
 def _number(value: float) -> str:
