@@ -14,6 +14,8 @@ from frisch.base.errors import InputError
 from frisch.base.wording import listing
 
 NO_WORD = -1
+# The role of numbers that are only codes for names.
+CATEGORIES = "categories"
 WEIGHT_ROLES = {"frequency": "frequency weights", "sampling": "sampling weights"}
 # So many rows are looked at to see whether a column tells the rows apart.
 _SAMPLE_ROWS = 1000

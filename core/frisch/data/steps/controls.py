@@ -13,7 +13,7 @@ from frisch.base.options import Option
 from frisch.base.wording import count, listing
 from frisch.data.steps.outcome import Outcome
 from frisch.data.steps.series import Variables
-from frisch.data.table import NO_WORD, RawTable, TableColumn
+from frisch.data.table import CATEGORIES, NO_WORD, RawTable, TableColumn
 from frisch.data.values import rows_alike, value_codes
 
 _MAX_DESIGN_NUMBERS = 50_000_000
@@ -151,7 +151,7 @@ def _orthonormal(columns: Array) -> Array:
 
 
 def _is_categorical(column: TableColumn) -> bool:
-    return column.role in ("text", "identifier") or bool(np.isnan(column.numbers).all())
+    return column.role in ("text", "identifier", CATEGORIES) or bool(np.isnan(column.numbers).all())
 
 
 def _require_finite(table: RawTable, column: TableColumn, rows: Array) -> None:

@@ -1,6 +1,7 @@
 """A table of observations as a RawTable, with the Preparation that the reader suggests."""
 
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -12,11 +13,13 @@ from frisch.base.wording import listing
 from frisch.data.conversion import require_few_enough
 from frisch.data.dataset import Dataset
 from frisch.data.estimates.sample import require_two_rows
+from frisch.data.panel import Panel, find_panel
 from frisch.data.preparation import Preparation
 from frisch.data.steps.registry import PreparationStep
-from frisch.data.table import NO_WORD, RawTable, TableColumn
+from frisch.data.table import CATEGORIES, NO_WORD, RawTable, TableColumn
 from frisch.io.cells.grid import MARK, NUMBER, TEXT, Grid, word_numbers
 from frisch.io.cells.reading import OPEN_DIALOG, Column, Reading, Sheet
+from frisch.io.tables.coded import coded_categories
 from frisch.io.tables.layout import Layout
 from frisch.io.tables.missing import find_missing_codes, given_codes
 from frisch.io.tables.orientation import oriented_layout
@@ -33,6 +36,7 @@ _SET_ASIDE = {
     TIME_PART: "Set aside as parts of the time",
     "survey record": "Set aside as the survey program's own records",
     "text": "Set aside as text",
+    CATEGORIES: "Set aside as codes for categories",
     "empty": "Set aside as empty",
     "constant": "Set aside as constant",
     MOSTLY_BLANK: "Set aside as mostly blank",
@@ -75,13 +79,7 @@ def read_observations(sheet: Sheet, grid: Grid, value_labels: ValueLabels, readi
     ordered = {name for step in ordering for name in step["variables"]}
     roles = ["number" if name in ordered else role for name, role in zip(names, roles, strict=True)]
     if chosen is None:
-        in_numbers = [name for name, role in zip(names, roles, strict=True) if role == "number" and name not in ordered]
-        sparse = mostly_blank(table, in_numbers)
-        roles = [MOSTLY_BLANK if name in sparse else role for name, role in zip(names, roles, strict=True)]
-        table = RawTable(tuple(replace(c, role=MOSTLY_BLANK) if c.name in sparse else c for c in table.columns))
-        parts = time_parts(table, [name for name, role in zip(names, roles, strict=True) if role == "number"])
-        roles = [TIME_PART if name in parts else role for name, role in zip(names, roles, strict=True)]
-        table = table.with_columns(*(replace(table[name], role=TIME_PART) for name in parts))
+        table, roles = _without_non_variables(table, roles, ordered, reading)
         kept = [j for j, role in enumerate(roles) if role == "number"]
         _list_columns(body, names, roles, kept, reading)
         unordered = unordered_items(table, ordered, 3 if kept else 2, reading)
@@ -103,6 +101,37 @@ def read_observations(sheet: Sheet, grid: Grid, value_labels: ValueLabels, readi
         n_samples=reading.options["n_samples"] if missing == "pairwise" else None,
     )
     return Dataset(preparation=preparation, raw_table=table)
+
+
+def _without_non_variables(
+    table: RawTable, roles: list[str], ordered: set[str], reading: Reading
+) -> tuple[RawTable, list[str]]:
+    """New roles for the columns of numbers that only the whole table shows to be no variables."""
+    role_of = dict(zip(table.names, roles, strict=True))
+
+    def variables() -> list[str]:
+        return [name for name, role in role_of.items() if role == "number"]
+
+    def set_aside(names: Collection[str], role: str) -> RawTable:
+        role_of.update(dict.fromkeys(names, role))
+        return table.with_columns(*(replace(table[name], role=role) for name in names)) if names else table
+
+    table = set_aside(mostly_blank(table, [name for name in variables() if name not in ordered]), MOSTLY_BLANK)
+    table = set_aside(coded_categories(table, variables()) - ordered, CATEGORIES)
+    table = set_aside(time_parts(table, variables()), TIME_PART)
+    if (panel := find_panel(table)) and len(set(variables()) - set(panel.time)) > 1:
+        table = set_aside([name for name in panel.time if role_of[name] == "number"], TIME_PART)
+        _note_panel(panel, reading)
+    return table, list(role_of.values())
+
+
+def _note_panel(panel: Panel, reading: Reading) -> None:
+    reading.note(
+        f"The rows are a panel: {panel.units.max() + 1:,} values of {panel.unit}, at {panel.periods.max() + 1:,} "
+        "times. They are pooled, so lasting differences between the units count as variation.",
+        Remedy(f"Control for {panel.unit}", "add_step", {"step": "control", "columns": [panel.unit]}),
+        code="panel",
+    )
 
 
 def _raw_table(

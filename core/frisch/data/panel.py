@@ -1,0 +1,47 @@
+"""Tables that stack several units, such as countries or firms, each observed at the same times."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from frisch.base.arrays import Array
+from frisch.base.errors import InputError
+from frisch.data.table import CATEGORIES, NO_WORD, RawTable
+from frisch.data.time import find_times
+from frisch.data.values import value_codes
+
+_MIN_TIMES = 3
+_MAX_TRIED = 5
+# Units may come and go, but most are there at most times.
+_LEAST_FILLED = 0.5
+
+
+class Panel(NamedTuple):
+    """`unit` and `time` name columns. `units` and `periods` number each row's unit and time from 0."""
+
+    unit: str
+    time: list[str]
+    units: Array
+    periods: Array
+
+
+def find_panel(table: RawTable) -> Panel | None:
+    """None unless some column of names has each of its values at most once at each time."""
+    candidates = [column for column in table.columns if column.role in ("text", "identifier", CATEGORIES)]
+    if not candidates:
+        return None
+    try:
+        names, times = find_times(table)
+    except InputError:
+        return None
+    if times is None or np.isnan(times).any():
+        return None
+    distinct, periods = np.unique(times, return_inverse=True)
+    if len(distinct) < _MIN_TIMES or 2 * len(distinct) > len(times):
+        return None
+    for column in candidates[:_MAX_TRIED]:
+        units, values = value_codes(column)
+        is_filled = len(times) >= _LEAST_FILLED * len(values) * len(distinct) and (units != NO_WORD).all()
+        if is_filled and len(np.unique(units * len(distinct) + periods)) == len(times):
+            return Panel(column.name, names, units, periods)
+    return None
