@@ -20,7 +20,7 @@ from frisch_gui.widgets.basic import ElidedLabel, NoteList, column, row, scaled_
 
 # Past this size the eigenvalues behind the matrix's health would slow the analysis that is running beside them.
 MAX_HEALTH_VARIABLES = 600
-_SHORT_WORDS = {"ml": "maximum likelihood"}
+_SHORT_WORDS = {"ml": "gaps by maximum likelihood"}
 
 
 class _Facts(NamedTuple):

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 
 from frisch import InputError, Note
 from frisch.results.charts import Chart
-from frisch.results.result import Findings, Result
+from frisch.results.result import Findings
 from frisch.results.sections import sections
 from frisch.results.tables import Table
 from frisch_gui.views.sheet import ANSWER, Sheet
@@ -31,8 +31,7 @@ class Presentation:
 
     @classmethod
     def of(cls, findings: Findings) -> "Presentation":
-        notes = findings.notes if isinstance(findings, Result) else ()
-        return cls(findings.verdict(), notes, findings.charts(), findings.tables())
+        return cls(findings.verdict(), findings.notes, findings.charts(), findings.tables())
 
 
 class _Veil(QWidget):

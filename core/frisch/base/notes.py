@@ -23,6 +23,7 @@ Action = Literal[
 # A code that holds one of these words says that the numbers beside it may be wrong.
 GRAVE_WORDS = frozenset(
     {"converged", "identified", "heywood", "indefinite", "unreliable", "poor", "few", "refused", "doubtful", "far"}
+    | {"wandering"}
 )
 
 

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from frisch.base.arrays import Array
 from frisch.base.errors import InputError
 from frisch.data.table import CATEGORIES, NO_WORD, RawTable
 from frisch.data.time import find_times
@@ -17,12 +16,12 @@ _LEAST_FILLED = 0.5
 
 
 class Panel(NamedTuple):
-    """`unit` and `time` name columns. `units` and `periods` number each row's unit and time from 0."""
+    """`unit` and `time` name columns."""
 
     unit: str
     time: list[str]
-    units: Array
-    periods: Array
+    n_units: int
+    n_times: int
 
 
 def find_panel(table: RawTable) -> Panel | None:
@@ -43,5 +42,5 @@ def find_panel(table: RawTable) -> Panel | None:
         units, values = value_codes(column)
         is_filled = len(times) >= _LEAST_FILLED * len(values) * len(distinct) and (units != NO_WORD).all()
         if is_filled and len(np.unique(units * len(distinct) + periods)) == len(times):
-            return Panel(column.name, names, units, periods)
+            return Panel(column.name, names, len(values), len(distinct))
     return None

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from frisch.base.arrays import Array
-from frisch.base.notes import Remedy
+from frisch.base.notes import Note, Remedy
 from frisch.base.steps import OnStep, ignore_step
 from frisch.data.dataset import Dataset
 from frisch.data.row_checks import row_checks
@@ -25,22 +25,28 @@ _LEAST_SHARE = 0.25
 class Wandering:
     """The `walks` behave like random walks. The `differenced` are those and any others that vary less in their steps.
 
-    With `in_logs`, the steps are steadier as ratios than as amounts.
+    The `logged` are the positive ones among those, if their steps are steadier as ratios than as amounts.
     """
 
     walks: tuple[str, ...]
     differenced: tuple[str, ...]
-    in_logs: bool
+    logged: tuple[str, ...]
 
     @property
     def words(self) -> str:
-        return "log differences" if self.in_logs else "differences"
+        return "log differences" if self.logged else "differences"
 
     @property
     def remedy(self) -> Remedy:
-        how = "log_difference" if self.in_logs else "difference"
+        how = "difference"
+        if self.logged:
+            how = "log_difference" if self.logged == self.differenced else "growth"
         step = {"step": "transform", "how": how, "variables": list(self.differenced)}
         return Remedy(f"Take {self.words}", "add_step", step)
+
+    def note(self, data: Dataset, consequence: str) -> Note:
+        text = f"{len(self.walks):,} of the {data.n_variables:,} series wander like random walks. {consequence}"
+        return Note(text, self.remedy if data.raw_table else None, code="wandering")
 
 
 def wandering(data: Dataset, on_step: OnStep = ignore_step) -> Wandering | None:
@@ -54,10 +60,11 @@ def differences(data: Dataset, found: Wandering) -> Dataset:
     def made() -> Dataset:
         assert data.observations is not None
         columns = [data.index(name) for name in found.differenced]
-        levels = data.observations[:, columns]
-        rows = data.observations[1:].copy()
-        rows[:, columns] = np.diff(np.log(levels) if found.in_logs else levels, axis=0)
-        return Dataset.from_observations(rows, data.names)
+        logged = [data.index(name) for name in found.logged]
+        rows = data.observations.copy()
+        rows[:, logged] = np.log(rows[:, logged])
+        rows[1:, columns] = np.diff(rows[:, columns], axis=0)
+        return Dataset.from_observations(rows[1:], data.names)
 
     return data.cached("differences", made)
 
@@ -81,13 +88,16 @@ def _wandering(data: Dataset, on_step: OnStep) -> Wandering | None:
     checks = row_checks(data, on_step)
     if checks and not (checks.persistent and checks.autocorrelation > is_walk.mean() / 2):
         return None
-    walks, differenced = (tuple(data.names[i] for i in np.flatnonzero(chosen)) for chosen in (is_walk, is_smooth))
-    return Wandering(walks, differenced, _prefers_logs(data.observations[:, is_smooth]))
+    # A few rates or balances that pass through 0 do not keep the other series from their logs.
+    is_positive = is_smooth & ~(data.observations.real <= 0).any(axis=0)
+    in_logs = 2 * is_positive.sum() > is_smooth.sum() and _prefers_logs(data.observations[:, is_positive])
+    kinds = is_walk, is_smooth, is_positive & in_logs
+    return Wandering(*(tuple(data.names[i] for i in np.flatnonzero(chosen)) for chosen in kinds))
 
 
 def _prefers_logs(levels: Array) -> bool:
     """Box and Cox's likelihood for the steps of the logs is clearly above that for the steps themselves."""
-    if np.iscomplexobj(levels) or np.nanmin(levels) <= 0:
+    if np.iscomplexobj(levels):
         return False
     levels = levels / np.nanmax(levels, axis=0)
     logs = np.log(levels)

@@ -17,7 +17,9 @@ SEE_OVERVIEW = Remedy("See how many factors", "open", {"analysis": "choose_rank"
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Findings(ReadOnly):
-    """Something to show. The window, the command line and every export use these three methods and no others."""
+    """Something to show. The window, the command line and every export use these notes and methods, and no more."""
+
+    notes: tuple[Note, ...] = ()
 
     def verdict(self) -> str:
         """The answer in a sentence or two of plain words."""
@@ -43,7 +45,6 @@ class Result(Findings):
 
     data: Dataset
     converged: bool
-    notes: tuple[Note, ...] = ()
     options: Mapping[str, Any] = field(default_factory=dict)
 
     @property

@@ -130,6 +130,32 @@ def test_wandering_series_are_counted_as_after_the_remedy(in_logs):
     assert result.kmo == pytest.approx(after.kmo)
 
 
+def test_a_series_that_passes_through_zero_does_not_keep_the_others_from_their_logs():
+    walks = models.scales(np.random.default_rng(0), 12, 2, 800).cumsum(axis=0)
+    rows = np.column_stack([walks[:, 0] - walks[:, 0].mean(), 100 * np.exp(0.02 * walks[:, 1:])])
+    result = overview(rows)
+    step = dict(note_of(result, "wandering").remedy.arguments)
+    after = result.data.with_step(step.pop("step"), **step)
+    assert after.observations == pytest.approx(np.diff(walks, axis=0) * [1, *[0.02] * 11])
+    assert result.tested.observations == pytest.approx(after.observations)
+
+
+@pytest.mark.parametrize("rank", [None, 2])
+def test_the_loadings_of_wandering_series_offer_the_same_differences(rank):
+    steps = models.scales(np.random.default_rng(0), 12, 2, 800)
+    result = overview(steps.cumsum(axis=0))
+    assert note_of(frisch.fit_rank(result.data, rank), "wandering").remedy == note_of(result, "wandering").remedy
+    assert "wandering" not in [note.code for note in frisch.fit_rank(Dataset.from_observations(steps), rank).notes]
+
+
+@pytest.mark.parametrize("rank", [None, 2])
+def test_the_loadings_name_a_rounded_total_as_the_cause_of_a_heywood_case(rank):
+    rows = models.scales(np.random.default_rng(0), 12, 2, 400)
+    data = Dataset.from_observations(np.column_stack([rows, (rows[:, 0] + rows[:, 1]).round(2)]))
+    note = note_of(frisch.fit_rank(data, rank), "heywood_derived_columns")
+    assert note.remedy.arguments == {"variables": [data.names[-1]]}
+
+
 def test_what_only_looks_smooth_does_not_wander():
     random = np.random.default_rng(0)
     precise = random.normal(size=(200, 1)) + 0.001 * random.normal(size=(200, 4))

@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose
 
 import frisch
 from frisch import Dataset, InputError, reliability
+from frisch.export.outline import parts
 from frisch.export.plain import as_json
 from frisch.results.live import LiveStep
 from support.factor_models import five_point, scales
@@ -222,3 +223,18 @@ def test_reversed_items_are_mirrored_within_the_range_that_is_set():
     data = Dataset.from_observations(items).with_step("scale_range", variables=list(items), low=1, high=7)
     result = reliability(data, reverse=["q1"], score="total", bootstrap=0)
     assert_allclose(result.scores[:, 0], 8 - items["q1"] + items["q2"] + items["q3"])
+
+
+def test_a_reversed_item_is_pointed_out_before_the_bootstrap():
+    rows = np.random.default_rng(0).normal(size=(200, 6))
+    data = Dataset.from_observations((rows[:, :1] + rows[:, 1:]) * [1, 1, 1, 1, -1])
+    steps = []
+    result = frisch.reliability(data, bootstrap=20, on_step=steps.append)
+    first = next(step for step in steps if isinstance(step, LiveStep))
+    assert note_of(first, "looks_reversed") == note_of(result, "looks_reversed")
+
+
+def test_a_report_leaves_out_the_scores_of_many_rows():
+    rows = np.random.default_rng(0).normal(size=(200, 6))
+    wanted = parts(frisch.reliability(Dataset.from_observations(rows[:, :1] + rows[:, 1:]), bootstrap=0))
+    assert (wanted["Table: Items"], wanted["Table: Scores"]) == (True, False)

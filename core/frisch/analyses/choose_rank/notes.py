@@ -15,11 +15,8 @@ def overview_notes(result: Overview) -> tuple[Note, ...]:
     chosen = result.estimate
     found = []
     if series := chosen.wandering:
-        text = (
-            f"{len(series.walks):,} of the {data.n_variables:,} series wander like random walks, so their levels "
-            f"correlate by chance. This page uses their {series.words}, and the other pages still use the levels."
-        )
-        found.append(Note(text, series.remedy if data.raw_table else None, code="wandering"))
+        uses = f"This page uses their {series.words}, and the other pages still use the levels."
+        found.append(series.note(data, f"Their levels correlate by chance. {uses}"))
     if data.n_samples is None:
         text = "There is no sample size, so the matrix was taken as exact. If it comes from a sample, give its size."
         if chosen.supposed:

@@ -19,11 +19,8 @@ def notes_on(result: Spectra, is_given: bool, most: int) -> list[Note]:
         )
         notes.append(Note(text, SEE_OVERVIEW, code="no_time_order"))
     if series := wandering(data):
-        text = (
-            f"{len(series.walks):,} of the {data.n_variables:,} series wander like random walks. Their slowest swings "
-            "hold most of the variance, and are too few to part into signal and noise."
-        )
-        notes.append(Note(text, series.remedy if data.raw_table else None, code="wandering"))
+        text = "Their slowest swings hold most of the variance, and are too few to part into signal and noise."
+        notes.append(series.note(data, text))
     if result.evidence[-1] > 1 and result.rank < most:
         automatic = Remedy("Choose the number automatically", "set_options", {"rank": None})
         text = f"The series share more than {count(result.rank, 'source')}. The rest is counted as noise here."

@@ -90,10 +90,12 @@ def fit_groups(
             notes.append(Note(f"The group {name} is left out of the comparison. {error}", code="group_not_fitted"))
     if stalled := [each.name for each in fits if not each.converged]:
         notes.append(Note(f"The fit did not converge for {listing(stalled)}.", code="group_not_converged"))
-    if len(fits) > 1 and (least := np.nan_to_num(congruences(fits), nan=1).min()) < _SIMILAR:
+    if len(fits) > 1 and (alike := np.nan_to_num(congruences(fits), nan=1)).min() < _SIMILAR:
+        first, second, _ = np.unravel_index(alike.argmin(), alike.shape)
+        pair = " and ".join(f"{fits[k].name} ({fits[k].n_samples:,} rows)" for k in (first, second))
         text = (
-            f"Some loadings differ between the groups of {column}: Tucker's congruence falls to {least:.2f}. In small "
-            "groups, chance alone can do that."
+            f"Some loadings differ between the groups, most of all between {pair}, where Tucker's congruence falls "
+            f"to {alike.min():.2f}. In small groups, chance alone can do that."
         )
         notes.append(Note(text, code="groups_differ"))
     return tuple(fits), tuple(notes)

@@ -6,14 +6,16 @@ import numpy as np
 
 from frisch.analyses.fit_rank.arrangement import Arrangement
 from frisch.base.arrays import squared_norms
-from frisch.base.notes import Note, Remedy
+from frisch.base.notes import Note, Remedy, leaving_out
 from frisch.base.wording import count, listing
 from frisch.bootstrap import SET_SAMPLE_SIZE
 from frisch.data.dataset import Dataset
 from frisch.data.validity import has_few_rows, health
+from frisch.data.wandering import wandering
 from frisch.models.factors.fit_indices import degrees_of_freedom
 from frisch.models.factors.fitting import Fit
 from frisch.models.factors.structure import MIN_MARKERS, SALIENT, marker_counts
+from frisch.models.rank.derived import likely_derived, tight_relations
 from frisch.models.rank.estimate import estimate_rank
 from frisch.solvers.rotation import Rotated, Rotation
 
@@ -39,6 +41,8 @@ def fit_notes(
     data: Dataset, fit: Fit, rotated: Rotated, rotation: Rotation | None, arrangement: Arrangement, *, automatic: bool
 ) -> tuple[Note, ...]:
     found = []
+    if series := wandering(data):
+        found.append(series.note(data, "These factors are of their levels, which correlate by chance."))
     if not fit.converged:
         found.append(
             Note("The fit stopped before it converged. Try fewer factors, or another method.", code="not_converged")
@@ -52,7 +56,7 @@ def fit_notes(
         )
     found += _about_rank(data, fit, rotation, arrangement, automatic)
     found += arrangement.notes()
-    found += _about_noise(data, fit)
+    found += _about_noise(data, fit, automatic)
     if automatic and estimate_rank(data).supposed:
         chosen = estimate_rank(data)
         text = f"The sample size is not given, so the number of factors is that for {chosen.effective_rows:,.0f} rows."
@@ -101,7 +105,7 @@ def _about_rank(
         yield Note("The How many page finds no factor in these data.", remedy, code="no_major_factor")
 
 
-def _about_noise(data: Dataset, fit: Fit) -> Iterator[Note]:
+def _about_noise(data: Dataset, fit: Fit, automatic: bool) -> Iterator[Note]:
     rows = data.n_samples
     n = data.n_variables
     zero = [data.names[i] for i in np.flatnonzero(fit.at_zero)]
@@ -117,6 +121,14 @@ def _about_noise(data: Dataset, fit: Fit) -> Iterator[Note]:
                 Remedy(f"Leave out {last}", "untick", {"variables": [last]}) if state.n_relations == 1 else None,
                 code="exact_relation",
             )
+    elif zero and (derived := _nearly_derived(data, automatic)):
+        zero = []
+        yield Note(
+            f"{listing(derived)} can very nearly be computed from the other variables, as a total or a copy can. "
+            "Factors are spent on that relation, and its variables are left with no noise (a Heywood case).",
+            leaving_out(derived),
+            code="heywood_derived_columns",
+        )
     if zero:
         where = "zero" if fit.method == "min_rank" else "at its floor near zero"
         yield Note(
@@ -138,3 +150,9 @@ def _about_noise(data: Dataset, fit: Fit) -> Iterator[Note]:
             _USE_LIKELIHOOD,
             code="noise_understated",
         )
+
+
+def _nearly_derived(data: Dataset, automatic: bool) -> list[str]:
+    """Those that the count of factors left out. With no count, the weightiest in each relation."""
+    positions = estimate_rank(data).left_out if automatic else likely_derived(tight_relations(data)[0])[0]
+    return [data.names[i] for i in positions]

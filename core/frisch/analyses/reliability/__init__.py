@@ -164,12 +164,19 @@ def reliability(
             found.append(with_factors(assessed, table, structure, group_factors, repeating(step, on_step)))
             remarks += structure_notes(scale.name, table, structure, found[k].omega, repeating(step, on_step))
 
+    def notes_so_far() -> list[Note]:
+        return [*scale_notes(tables, found, listed=scales is not None, automatic=bootstrap is None), *remarks]
+
+    # The bootstrap is long, and is wasted on a scale whose keys the user has yet to put right.
+    notes = notes_so_far()
+
     def report(position: int, step: Step, so_far: Callable[[], Sampling | None]) -> None:
         on_step(
             ReliabilityStep(
                 stage=f"{chosen[position].name}: {step.stage}",
                 fraction=(position + (step.fraction or 0)) / len(chosen),
                 data=data,
+                notes=tuple(dict.fromkeys(notes)),
                 scales=tuple(found),
                 proposed=scales == PROPOSED,
                 position=position,
@@ -183,7 +190,7 @@ def reliability(
         with threads_for(table.n_variables):
             found[k] = completed(found[k], table, structure, repeating(step, on_step))
     remarks += hierarchy_notes(found, group_factors)
-    notes = [*scale_notes(tables, found, listed=scales is not None, automatic=bootstrap is None), *remarks]
+    notes = notes_so_far()
     for k, (scale, table) in enumerate(zip(chosen, tables, strict=True)):
         if draws := draws_for(table, bootstrap):
             # Kept, so that editing one scale does not bootstrap the others again.

@@ -44,7 +44,7 @@ def scale_tables(
         if np.isnan(scores).any():
             caption += " A row that is not in use, or has under half of a scale's answers, is blank there."
         columns = (Column(scale.name, scores[:, k], ".3f") for k, scale in enumerate(scales))
-        found.append(Table("Scores", [*row_columns(data), *columns], caption))
+        found.append(Table("Scores", [*row_columns(data), *columns], caption, lists_rows=True))
     return found
 
 

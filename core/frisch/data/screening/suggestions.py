@@ -204,5 +204,5 @@ def _doubt(table: RawTable, step: dict[str, Any]) -> Note:
         text = f"{code} is read as a number in {listing(step['variables'])}, but it may be a code for a missing value."
         return Note(text, Remedy(f"Treat {code} as missing", "add_step", step), code="doubtful_code")
     cells = cells_named(table, table[step["column"]], np.array(step["rows"]) - 1)
-    text = f"Kept in {step['column']}, though far out: {cells}; {step['reason']}."
+    text = f"Far out in the column {step['column']}, but kept: {cells}; {step['reason']}."
     return Note(text, Remedy("Set aside", "add_step", step), code="far_value")

@@ -24,6 +24,7 @@ _TRANSFORMS = {
     "log": ("logs", ("log",)),
     "difference": ("differences", ("difference",)),
     "log_difference": ("log differences", ("log", "difference")),
+    "growth": ("log differences where always positive, else differences", ("log_if_positive", "difference")),
     "return": ("returns", ("relative_change",)),
     "detrend": ("deviations from a linear trend", ("detrend",)),
     "standardize": ("standard scores", ("standardize",)),
@@ -67,6 +68,7 @@ def transform(
             "log",
             "difference",
             "log_difference",
+            "growth",
             "return",
             "detrend",
             "standardize",
@@ -103,6 +105,10 @@ def transform(
             numbers = getattr(series, method)(numbers, column.name)
         changed.append(column.transformed(numbers))
     description = series.describe(_TRANSFORMS[how][0].capitalize(), columns)
+    if how == "growth":
+        description = series.describe("Log differences", columns)
+        if signed := [column.name for column in columns if (column.numbers.real[table.mask] <= 0).any()]:
+            description += f" (plain differences of {listing(signed, 3)})"
     return Outcome(table.with_columns(*changed), series.notes, description, removed=keys)
 
 
@@ -192,6 +198,9 @@ class _Series:
     def log(self, numbers: Array, name: str) -> Array:
         self._refuse((numbers.real <= 0) | (np.abs(numbers.imag) > 0), numbers, name, "only a number above 0 has a log")
         return np.asarray(np.log(numbers))
+
+    def log_if_positive(self, numbers: Array, name: str) -> Array:
+        return numbers if (numbers.real <= 0).any() else self.log(numbers, name)
 
     def difference(self, numbers: Array, name: str) -> Array:
         self._refuse(np.isinf(numbers), numbers, name, "only a finite number has a difference")

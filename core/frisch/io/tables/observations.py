@@ -127,8 +127,8 @@ def _without_non_variables(
 
 def _note_panel(panel: Panel, reading: Reading) -> None:
     reading.note(
-        f"The rows are a panel: {panel.units.max() + 1:,} values of {panel.unit}, at {panel.periods.max() + 1:,} "
-        "times. They are pooled, so lasting differences between the units count as variation.",
+        f"The file is a panel: {panel.n_units:,} values of {panel.unit}, at {panel.n_times:,} times. Its rows are "
+        "pooled, unless a step controls for the units, takes differences within them, or turns long to wide.",
         Remedy(f"Control for {panel.unit}", "add_step", {"step": "control", "columns": [panel.unit]}),
         code="panel",
     )
