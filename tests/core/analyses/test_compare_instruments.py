@@ -114,3 +114,32 @@ def test_the_verdict_doubts_an_instrument_of_something_else(columns, doubted):
     verdict = compare_instruments(Dataset.from_observations({name: readings[name] for name in columns})).verdict()
     assert verdict.count("do not show") == (doubted is not None)
     assert doubted is None or f"same thing as {doubted}." in verdict
+
+
+def weighings(seed=0, n_rows=150):
+    random = np.random.default_rng(seed)
+    return (random.normal(70, 13, (n_rows, 1)) + 1.5 * random.normal(size=(n_rows, 2))).round()
+
+
+@pytest.mark.parametrize("column", [0, 1])
+def test_a_stray_row_is_named_and_its_remedy_restores_the_limits(column):
+    rows = weighings()
+    clean = compare_instruments(Dataset.from_observations(rows))
+    rows[11, column] = 135
+    rows[3, 0] = np.nan
+    data = Dataset.from_observations(rows, ["scale", "said"])
+    spoiled = compare_instruments(data)
+    remedy = note_of(spoiled, "stray_rows").remedy
+    assert (remedy.arguments["column"], remedy.arguments["rows"]) == (data.names[column], [12])
+    assert spoiled.agreement[0, 2] > 2 * clean.agreement[0, 2]
+    assert_allclose(compare_instruments(data.prepared(steps=[remedy.arguments])).agreement, clean.agreement, atol=0.1)
+
+
+@pytest.mark.parametrize("n_rows", [15, 100])
+def test_sound_readings_have_no_stray_row(n_rows):
+    results = (compare_instruments(Dataset.from_observations(weighings(seed, n_rows))) for seed in range(30))
+    assert not any(note.code == "stray_rows" for result in results for note in result.notes)
+
+
+def test_with_the_ratio_unknown_either_instrument_may_have_no_noise():
+    assert not compare_instruments(Dataset.from_observations(weighings())).intervals.noise[:, 0].any()

@@ -9,6 +9,7 @@ import numpy as np
 from frisch.analyses.compare_instruments import calibration
 from frisch.analyses.compare_instruments.calibration import OneFactor, Statistic, errors_of, gradient_of
 from frisch.analyses.compare_instruments.result import InstrumentComparison, InstrumentIntervals
+from frisch.analyses.compare_instruments.strays import stray_notes
 from frisch.base.arrays import Array, frozen
 from frisch.base.errors import InputError
 from frisch.base.notes import Note, Remedy
@@ -104,7 +105,7 @@ def compare_instruments(
         agreement=frozen(calibration.differences(data.covariance, data.mean).T) if has_rows else None,
     )
     sampling = _sampling(result, errors, statistic, on_step)
-    notes = list(_notes(result, ratio))
+    notes = [*stray_notes(data), *_notes(result, ratio)]
     if not isinstance(sampling, Sampling):
         return replace(result, notes=(*filter(None, [sampling]), *notes))
     if model and data.n_variables > 3:
@@ -168,6 +169,8 @@ def _intervals(result: InstrumentComparison, statistic: Statistic, sampling: Sam
     reach = noise[:, 1] - middle
     scale = np.maximum(middle, reach).clip(np.finfo(float).tiny)
     noise[:, 1] = (middle + scale * ((1 - reach / scale / 3) ** -3 - 1)) / (1 - sampling.used_up)
+    if result.slope_limits is not None and result.ratio is None:
+        noise[:, 0] = 0
     agreement = None
     if result.agreement is not None:
         agreement = frozen(_ends(calibration.differences, data, sampling).swapaxes(0, 1))
