@@ -128,6 +128,19 @@ def test_data_with_no_noise_are_fitted_exactly():
     assert result.held_out_fit > 99.99
 
 
+@pytest.mark.parametrize("seed", [14, 15])
+def test_doubt_about_cycles_longer_than_the_record_raises_no_alarm(seed):
+    """With these seeds a larger model spends a pole near 1 on the drift, and is unsure only of the slowest cycles."""
+    shocks = 0.02 + [[0.28], [0.22]] * np.random.default_rng(seed).normal(size=(2, 150))
+    u = signal.lfilter([1, -0.45], [1, -1], shocks[0])
+    y = signal.lfilter([0, 0, 0, 4.7], [1, -0.72], u) + signal.lfilter([1, -0.5], [1, -1], shocks[1])
+    result = frisch.dynamics(as_data(np.c_[u, y]))
+    # The note would claim an error of over 20%.
+    true_gain = np.abs(signal.freqz([4.7], [1, -0.72], FREQUENCIES)[1])
+    assert result.gain(FREQUENCIES).value[0] == pytest.approx(true_gain, rel=0.2)
+    assert "barely_excited" not in codes(result)
+
+
 def test_one_sine_wave_is_too_little_to_go_on_and_three_are_enough():
     waves = np.sin(np.outer([0.1, 0.37, 0.9], np.arange(600)))
     noise = 0.1 * np.random.default_rng(0).normal(size=600)

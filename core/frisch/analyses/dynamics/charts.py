@@ -68,7 +68,7 @@ def _locus(result: FittedSystem, j: int, share: float | None) -> Chart:
     if share is not None:
         x, y = locus.at(j, share)[:2] * units
         layers.append(Points([x], [y], size=10, label="Chosen", color="accent"))
-    caption = "Click a point to see its model in the Bode plot."
+    caption = "Each point on the curve is another model."
     if result.system.structure.noise_order:
         caption += " The output's noise keeps the colour that was estimated."
     x_axis = Axis(f"Noise variance of {result.inputs[j]}")

@@ -116,9 +116,13 @@ class FittedSystem(Result):
 
     @property
     def expected_error(self) -> float:
-        """The standard error of the frequency response over its size, by the least certain model behind the bands."""
-        errors = [np.linalg.norm(model.response_errors(_EVERY_FREQUENCY)) for model in self.system.models]
-        return float(max(errors) / (np.linalg.norm(self.system.transfer.response(_EVERY_FREQUENCY)) + 1e-100))
+        """The standard error of the frequency response over its size, by the least certain model behind the bands.
+
+        Cycles longer than the record are left out, since no record speaks for those.
+        """
+        frequencies = _EVERY_FREQUENCY[2 * np.pi / self.measured.shape[1] <= _EVERY_FREQUENCY]
+        errors = [np.linalg.norm(model.response_errors(frequencies)) for model in self.system.models]
+        return float(max(errors) / (np.linalg.norm(self.system.transfer.response(frequencies)) + 1e-100))
 
     @property
     def responds(self) -> bool:
