@@ -136,9 +136,10 @@ class Projects(QObject):
         box.open()
 
     def _ask_to_save(self, then: Then) -> None:
+        title = f"“{self._document.title}”"
         self._ask(
             "Unsaved work",
-            f"Save the changes to “{self._document.title}”?",
+            f"Save the changes to {title}?" if self._document.path else f"Save your work on {title} as a project?",
             {
                 # Asked again after the save, in case more was typed while it ran.
                 "Save": (Role.AcceptRole, lambda: self._save(lambda: self.may_discard(then))),

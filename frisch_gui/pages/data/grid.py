@@ -272,6 +272,7 @@ class Grid(QTableView):
         )
         if sheet.has_cells and width != self.horizontalHeader().defaultSectionSize():
             self.horizontalHeader().setDefaultSectionSize(width)
+        self.updateGeometries()
 
 
 def selected_ranges(view: QAbstractItemView) -> list[QItemSelectionRange]:

@@ -87,7 +87,7 @@ class TableMeasure:
         if column.is_text or any(len(text) > SHORT_TEXT for text in words):
             return ColumnMeasure(True, max(map(metrics.horizontalAdvance, texts)) + 2, 0, label)
         sides = zip(*map(split_at_point, texts), strict=True)
-        before, after = (metrics.horizontalAdvance(max(side, key=len)) + 1 for side in sides)
+        before, after = (max(map(metrics.horizontalAdvance, set(side))) + 1 for side in sides)
         return ColumnMeasure(False, before, after, max([label, *map(metrics.horizontalAdvance, words)]))
 
     def _label_width(self, label: str) -> int:

@@ -16,6 +16,7 @@ from PySide6.QtWidgets import (
     QLineEdit,
     QScrollBar,
     QTabBar,
+    QTableView,
     QWidget,
 )
 
@@ -24,6 +25,7 @@ from frisch import Note
 from frisch.analyses.registry import ANALYSES
 from frisch.results.tables import Column, Table
 from frisch_gui.views.results import Presentation
+from frisch_gui.views.tables.measure import TableMeasure
 from frisch_gui.widgets.fitting import fitted
 from support.driving import pause, table_view
 
@@ -186,3 +188,19 @@ def test_a_wide_table_keeps_its_names_in_view(driver):
     assert grid.grab(names).toImage() == before
     grid.setCurrentIndex(grid.model().index(0, 1))
     assert grid.columnViewportPosition(1) >= names.width()
+
+
+def test_a_minus_sign_does_not_push_a_table_out_of_its_frame(driver):
+    panel = driver.load("swiss", "factors")
+    table = Table("Checks", [Column("Quantity measured", ["a long name for a row", "b"]), Column("V", [84.5, -4.5])])
+    measure = TableMeasure(table, panel.fontMetrics(), panel.fontMetrics(), 800)
+    assert measure.columns[1].before >= panel.fontMetrics().horizontalAdvance("−4")
+
+
+def test_longer_names_do_not_cover_the_matrix_above_a_page(driver):
+    driver.load(frisch.Dataset.from_covariance(np.eye(3)), "minimum_rank")
+    driver.click("Edit Matrix")
+    driver.load("swiss", "minimum_rank")
+    pause(20)
+    grids = [grid for grid in driver.window.findChildren(QTableView) if grid.verticalHeader().isVisible()]
+    assert grids and all(grid.verticalHeader().geometry().right() < grid.viewport().x() for grid in grids)
