@@ -61,8 +61,12 @@ class MinimumTrace(ConvexSolution):
         check = self.certificate
         matrix = "dual matrix E - P" if self.options["problem"] == "dual" else "signal"
         trace = "Trace" if self.options["weights"] is None else "Weighted trace"
+        is_rescaled = self.options["scale"] == "correlation" and not np.allclose(self.data.variances, 1)
         facts = [
-            (f"{trace} of the {matrix}", self.format_significant(self.objective)),
+            (
+                f"{trace} of the {matrix}{', standardised' if is_rescaled else ''}",
+                self.format_significant(self.objective),
+            ),
             *self.solver_facts(),
             ("Optimality certificate", "checked" if check.holds else "not confirmed"),
         ]

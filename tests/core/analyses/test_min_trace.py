@@ -206,3 +206,10 @@ def test_awkward_data_in_their_own_units_get_a_feasible_answer_or_a_refusal(name
             assert result.converged and np.isfinite(result.objective) and result.tables() and result.charts()
             values = np.linalg.eigvalsh(result.standardized_signal)
             assert (np.abs(values[: data.n_variables - result.rank]) < 1e-8).all() and values[0] > -1e-10
+
+
+def test_a_trace_that_is_not_in_the_datas_units_says_so():
+    data = Dataset.from_covariance([[3, 2, 1], [2, 4, 1.3], [1, 1.3, 2]])
+    standard, own = (frisch.min_trace(data, scale=scale).tables()[0] for scale in ("correlation", "covariance"))
+    assert "standardised" in standard.columns[0].values[0]
+    assert "standardised" not in own.columns[0].values[0]

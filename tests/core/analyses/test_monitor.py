@@ -241,6 +241,7 @@ def test_a_dead_sensor_is_called_stuck_and_dated():
     data = logged(good, "2024-01-01")
     result = frisch.monitor(data, logged(new, "2024-02-01"))
     assert "row 61 (2024-02-01 10:00:00)" in result.verdict()
+    assert "row 1 (2024-02-01 00:00:00) to row 200" in result.methods()
     assert "row 61 (2024-02-01 10:00:00): c at 0" in note_of(result, "stuck_sensor").text
     for table in (*result.tables()[3:], frisch.split(data).tables()[1]):
         assert [column.label for column in table.columns[:3]] == ["Row", "RECORD", "Timestamp"]

@@ -74,7 +74,15 @@ def methods(result: Judgement) -> str:
         "maximum likelihood. Each row's statistic is its squared Mahalanobis distance under that model. The limit for "
         f"{100 * checker.limit.rate:g}% of false alarms was set from the distances of {source}. The suspect is the "
         "variable that lies most standard errors from what the others predict, leaving out any that are faulty too."
-    ) + (f" {noise}" if noise else "")
+    ) + "".join(f" {text}" for text in (noise, _other_rows(result)) if text)
+
+
+def _other_rows(result: Judgement) -> str:
+    """A report describes the good rows alone, so this says which were checked."""
+    if not result.are_new:
+        return ""
+    span = f", from {row_label(result, 0)} to {row_label(result, -1)}" if result.along.axis.dates else ""
+    return f"The model was applied to {count(len(result.values), 'row')} of another table{span}."
 
 
 def _summary(result: Judgement) -> str:
