@@ -19,7 +19,7 @@ def write(path, n_rows, n_columns, labelled=False):
     if labelled:
         lines = [f"{'ABC'[i % 3]},{line if i % 50 else 'NA' + line[line.index(',') :]}" for i, line in enumerate(lines)]
     block = "\n".join(lines) + "\n"
-    with path.open("w") as stream:
+    with path.open("w", encoding="utf-8") as stream:
         stream.write(",".join(["group"] * labelled + [f"v{j}" for j in range(n_columns)]) + "\n")
         for _ in range(n_rows // len(rows)):
             stream.write(block)

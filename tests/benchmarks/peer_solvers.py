@@ -27,11 +27,11 @@ def write_problem(correlation, folder):
     origin = float(np.linalg.eigvalsh(correlation)[0] / 2)
     rows, columns = np.triu_indices(n)
     entries = (origin * np.eye(n) - correlation)[rows, columns].tolist()
-    with Path(folder, "problem.dat-s").open("w") as file:
+    with Path(folder, "problem.dat-s").open("w", encoding="utf-8") as file:
         file.write(f"{n}\n2\n{n} -{n}\n{' '.join(['-1'] * n)}\n")
         file.writelines(f"0 1 {i + 1} {j + 1} {x!r}\n" for i, j, x in zip(rows, columns, entries, strict=True))
         file.writelines(f"0 2 {k} {k} {-origin!r}\n{k} 1 {k} {k} -1\n{k} 2 {k} {k} 1\n" for k in range(1, n + 1))
-    Path(folder, "settings.sdpa").write_text(SDPA_SETTINGS)
+    Path(folder, "settings.sdpa").write_text(SDPA_SETTINGS, "utf-8")
     return n * origin
 
 
@@ -42,7 +42,7 @@ def solve(name, folder, n, threads):
         start = time.perf_counter()
         environment = os.environ | {"OPENBLAS_NUM_THREADS": str(threads)}
         command = [PROGRAMS[name], *arguments]
-        output = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True).stdout
+        output = subprocess.run(command, cwd=folder, env=environment, capture_output=True, encoding="utf-8").stdout
         return output, time.perf_counter() - start
 
     def figure(label):
@@ -55,7 +55,7 @@ def solve(name, folder, n, threads):
         output, _ = run("-ds", "problem.dat-s", "-o", "answer", "-p", "settings.sdpa")
         return figure("main loop time"), -figure("objValPrimal")
     # CSDP does not time itself, so a run of no steps is taken off.
-    Path(folder, "param.csdp").write_text("maxiter=0\n")
+    Path(folder, "param.csdp").write_text("maxiter=0\n", "utf-8")
     _, reading = run("problem.dat-s")
     Path(folder, "param.csdp").unlink()
     output, seconds = run("problem.dat-s")

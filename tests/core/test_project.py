@@ -57,19 +57,19 @@ def test_a_typed_flag_replaces_what_it_excludes_and_is_never_passed_over():
 
 
 def test_the_json_has_the_readers_notes(tmp_path):
-    (path := tmp_path / "survey.csv").write_text(survey_text())
+    (path := tmp_path / "survey.csv").write_text(survey_text(), "utf-8")
     printed = json.loads(CliRunner().invoke(main, ["min-trace", str(path), "--json"]).stdout)
     assert "-99" in printed["notes"][printed["note_codes"].index("missing_code")]
 
 
 @pytest.mark.parametrize("saved", [False, True])
 def test_a_script_gives_the_projects_own_data_after_its_file_has_changed(tmp_path, saved):
-    (path := tmp_path / "survey.csv").write_text(survey_text())
+    (path := tmp_path / "survey.csv").write_text(survey_text(), "utf-8")
     selection = edits.rename_variable(edits.tick(Selection(frisch.read(path)), ["income"], False), "q1", "mood")
     project = Project(selection)
     assert path.name in script(project, "fit_rank")
     save(project, project_file := tmp_path / "work.frisch")
-    path.write_text(survey_text(seed=5, n_rows=140))
+    path.write_text(survey_text(seed=5, n_rows=140), "utf-8")
     text = script(project, "fit_rank", project_file if saved else None)
     assert path.name not in text and "north" not in text
     assert numbers_of(run_script(text)) == numbers_of(project.run("fit_rank"))
@@ -86,7 +86,10 @@ def test_a_script_withholds_the_test_that_the_project_does(edited):
 
 def test_documented_modules_are_there_after_a_bare_import():
     program = "import frisch; print(frisch.estimator.estimators.__name__, frisch.bootstrap.bootstrap.__name__)"
-    assert subprocess.check_output([sys.executable, "-c", program], text=True).split() == ["estimators", "bootstrap"]
+    assert subprocess.check_output([sys.executable, "-c", program], encoding="utf-8").split() == [
+        "estimators",
+        "bootstrap",
+    ]
 
 
 @pytest.mark.parametrize("function", [*map(find_analysis, ANALYSES), frisch.read, frisch.simulate])

@@ -29,7 +29,7 @@ def conda_python(folder, version, *options):
 def copy_checkout(target):
     """Copy the source as it stands. What an earlier trial installed there is kept."""
     listing = ["git", "ls-files", "--cached", "--others", "--exclude-standard", "-z"]
-    names = subprocess.check_output(listing, cwd=CHECKOUT, text=True).split("\0")
+    names = subprocess.check_output(listing, cwd=CHECKOUT, encoding="utf-8").split("\0")
     files = [name for name in names if (CHECKOUT / name).is_file()]
     for folder in {Path(name).parts[0] for name in files}:
         shutil.rmtree(target / folder, ignore_errors=True)

@@ -74,6 +74,6 @@ class Wine:
             imports = re.search(rf"DLL Name: {library}\n.*?\n(.*?)\n\n", headers, re.DOTALL | re.IGNORECASE)
             names = [line.split()[-1] for line in imports[1].splitlines()] if imports else []
             source = "".join(f"__declspec(dllexport) void *{name}(void) {{ return 0; }}\n" for name in names)
-            (self.root.folder / "tmp/stand-in.c").write_text(source)
+            (self.root.folder / "tmp/stand-in.c").write_text(source, "utf-8")
             target = f"{self.prefix}/drive_c/windows/system32/{library}"
             self.root.output("x86_64-w64-mingw32-gcc", "-shared", "-o", target, "/tmp/stand-in.c")

@@ -63,10 +63,10 @@ def _text(folder):
     for suffix, library in {"gz": gzip, "bz2": bz2, "xz": lzma}.items():
         (folder / f"mixed.csv.{suffix}").write_bytes(library.compress(text))
     MIXED.to_csv(folder / "mixed.tsv", sep="\t", index=False)
-    (folder / "latex.txt").write_text(FRAME.corr().to_latex(float_format="%.2f"))
-    (folder / "numpy.txt").write_text(repr(np.cov(ROWS.T)))
-    (folder / "r-source.txt").write_text("matrix(c(2, 1, 0, 1, 3, 1, 0, 1, 4), nrow = 3, byrow = TRUE)")
-    (folder / "wrapped.txt").write_text(FRAME.cov().to_string(line_width=30))
+    (folder / "latex.txt").write_text(FRAME.corr().to_latex(float_format="%.2f"), "utf-8")
+    (folder / "numpy.txt").write_text(repr(np.cov(ROWS.T)), "utf-8")
+    (folder / "r-source.txt").write_text("matrix(c(2, 1, 0, 1, 3, 1, 0, 1, 4), nrow = 3, byrow = TRUE)", "utf-8")
+    (folder / "wrapped.txt").write_text(FRAME.cov().to_string(line_width=30), "utf-8")
 
 
 def _statistics(folder):

@@ -87,4 +87,4 @@ if __name__ == "__main__":
             for kind in INPUTS
             for key, value in sorted(snapshot(command, kind).items())
         ]
-        (FOLDER / f"{command}.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
+        (FOLDER / f"{command}.json").write_text("{\n" + ",\n".join(lines) + "\n}\n", "utf-8")

@@ -32,5 +32,5 @@ def warn(text: str) -> None:
 
 def _abandon(stream: TextIO) -> None:
     """Python would try the stream again on exit, and fail with a status of its own."""
-    with Path(os.devnull).open("w") as nowhere:
+    with Path(os.devnull).open("wb") as nowhere:
         os.dup2(nowhere.fileno(), stream.fileno())

@@ -25,6 +25,6 @@ def assert_alike(found, saved, place):
 @pytest.mark.parametrize("kind", INPUTS)
 @pytest.mark.parametrize("command", RUNS)
 def test_the_json_is_as_last_reviewed(command, kind):
-    everything = json.loads((FOLDER / f"{command}.json").read_text())
+    everything = json.loads((FOLDER / f"{command}.json").read_text("utf-8"))
     saved = {key.removeprefix(f"{kind}: "): value for key, value in everything.items() if key.startswith(f"{kind}: ")}
     assert_alike(snapshot(command, kind), saved, command)

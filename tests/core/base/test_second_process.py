@@ -62,9 +62,9 @@ def test_where_no_python_can_be_started_the_work_is_done_here(monkeypatch, tmp_p
 def test_a_script_is_not_run_again(tmp_path):
     script = tmp_path / "plain.py"
     script.write_text(
-        "import frisch\nwith open('runs', 'a') as f: f.write('x')\nprint(frisch.read('kinds.rds').n_variables)"
+        "import frisch\nwith open('runs', 'a') as f: f.write('x')\nprint(frisch.read('kinds.rds').n_variables)", "utf-8"
     )
     command = [sys.executable, "-X", "dev", script]
     shutil.copy(TESTS / "files" / "kinds.rds", tmp_path)
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-    assert (done.stdout, done.stderr, (tmp_path / "runs").read_text()) == ("7\n", "", "x")
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, encoding="utf-8")
+    assert (done.stdout, done.stderr, (tmp_path / "runs").read_text("utf-8")) == ("7\n", "", "x")

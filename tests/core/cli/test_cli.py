@@ -75,9 +75,9 @@ def test_exports(tmp_path):
 
 
 def test_an_export_never_replaces_the_data(tmp_path):
-    (path := tmp_path / "data.csv").write_text("2,1\n1,2\n")
+    (path := tmp_path / "data.csv").write_text("2,1\n1,2\n", "utf-8")
     assert run("min-trace", path, "--tables", path, "--table", "Loadings").exit_code == 2
-    assert path.read_text() == "2,1\n1,2\n"
+    assert path.read_text("utf-8") == "2,1\n1,2\n"
 
 
 def test_the_report_says_what_it_left_out(tmp_path):
@@ -90,7 +90,7 @@ def test_the_report_says_what_it_left_out(tmp_path):
 def test_starting_imports_nothing_heavy():
     heavy = "{'scipy', 'pandas', 'cvxpy', 'matplotlib', 'openpyxl'}"
     program = f"import sys, frisch.cli, frisch_gui.shell.window; print(*{heavy} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == ""
+    assert subprocess.check_output([sys.executable, "-c", program], encoding="utf-8").strip() == ""
 
 
 def test_positions_and_bare_lists_are_understood():
@@ -105,7 +105,7 @@ def test_a_full_disk_and_a_closed_standard_error_give_no_traceback():
 
     def redirected(redirection, file="example:swiss"):
         command = ["sh", "-c", f'"$@" {redirection}', "sh", sys.executable, "-c", program, "min-trace", file]
-        return subprocess.run(command, capture_output=True, text=True, check=False)
+        return subprocess.run(command, capture_output=True, encoding="utf-8", check=False)
 
     full = redirected("> /dev/full")
     assert (full.returncode, full.stderr) == (2, "Error: Could not write the output: No space left on device.\n")

@@ -152,7 +152,7 @@ def test_the_codes_of_a_fred_file(tmp_path):
     levels = pd.DataFrame(np.random.default_rng(0).lognormal(size=(36, 7)).round(4), columns=list("ABCDEFG"))
     levels.loc[:9, "B"] = np.nan
     lines = levels.set_index(MONTHS.strftime("%m/%d/%Y").rename("sasdate")).to_csv().splitlines()
-    (tmp_path / "fred.csv").write_text("\n".join([lines[0], "Transform:,1,2,3,4,5,6,7", *lines[1:]]))
+    (tmp_path / "fred.csv").write_text("\n".join([lines[0], "Transform:,1,2,3,4,5,6,7", *lines[1:]]), "utf-8")
     raw = frisch.read(tmp_path / "fred.csv")
     (offer,) = (note.remedy for note in raw.notes if note.code == "transform_codes")
     assert offer.arguments == {"step": "transform", "how": "fred"}

@@ -49,7 +49,7 @@ def file(tmp_path_factory):
     frame["side"] = ["left", "right"] * 40
     lines = frame[::-1].to_csv(index=False).splitlines()
     path = tmp_path_factory.mktemp("steps") / "table.csv"
-    path.write_text("\n".join([lines[0], "Transform:,5,2,4,1,,,", *lines[1:]]))
+    path.write_text("\n".join([lines[0], "Transform:,5,2,4,1,,,", *lines[1:]]), "utf-8")
     return path
 
 

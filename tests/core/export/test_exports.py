@@ -86,7 +86,7 @@ def test_latex_compiles_and_fits_the_page(tmp_path):
     results = [frisch.equations(frisch.example("harman24")), frisch.min_rank(data), frisch.split(data)]
     frisch.save_tables([table for each in results for table in each.tables()], tmp_path / "tables.tex")
     (tmp_path / "paper.tex").write_text(
-        r"\documentclass{article}\usepackage{booktabs,longtable}\begin{document}\input{tables}\end{document}"
+        r"\documentclass{article}\usepackage{booktabs,longtable}\begin{document}\input{tables}\end{document}", "utf-8"
     )
     run = subprocess.run(["pdflatex", "-halt-on-error", "paper"], cwd=tmp_path, capture_output=True, check=True)
     assert b"Overfull \\hbox" not in run.stdout and b"too large" not in run.stdout
@@ -154,8 +154,8 @@ def test_a_failed_export_leaves_the_old_file(table, tmp_path, monkeypatch):
     def full(_):
         raise OSError(28, "No space left on device")
 
-    (path := tmp_path / "t.csv").write_text("old")
+    (path := tmp_path / "t.csv").write_text("old", "utf-8")
     monkeypatch.setattr(os, "fsync", full)
     with pytest.raises(frisch.InputError, match="No space left"):
         frisch.save_tables([table], path)
-    assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+    assert [file.read_text("utf-8") for file in tmp_path.iterdir()] == ["old"]

@@ -133,7 +133,7 @@ def test_a_file_saved_in_format_1_still_opens():
 )
 def test_each_kind_of_format_1_project_gives_what_it_gave_then(name, kind, tmp_path):
     """version-1.json was written by the release that saved these."""
-    then = json.loads((PROJECTS / "version-1.json").read_text())[name]
+    then = json.loads((PROJECTS / "version-1.json").read_text("utf-8"))[name]
     migrated = load(PROJECTS / f"version-1-{name}.frisch")
     save(migrated, tmp_path / "again.frisch")
     for project in (migrated, load(tmp_path / "again.frisch")):

@@ -224,14 +224,14 @@ def test_a_long_file_reads_as_a_short_one(tmp_path, request, separator, line):
 @pytest.mark.parametrize("names", ["", "a,b,c\n", "a,b,c,,\n"])
 def test_separators_after_each_row_of_a_long_file(tmp_path, small_blocks, names):
     rows = RANDOM.normal(size=(100, 3))
-    (path := tmp_path / "a.csv").write_text(names + "".join(f"{a},{b},{c},,\n" for a, b, c in rows))
+    (path := tmp_path / "a.csv").write_text(names + "".join(f"{a},{b},{c},,\n" for a, b, c in rows), "utf-8")
     data = frisch.read(path)
     assert np.allclose(data.observations, rows, rtol=1e-12)
     assert not data.notes
 
 
 def test_thousands_late_in_a_long_file_are_not_taken_for_decimals(tmp_path, small_blocks):
-    (path := tmp_path / "a.csv").write_text("a,b\n" + "1,5\n2,3\n" * 400 + '"1,234",4\n')
+    (path := tmp_path / "a.csv").write_text("a,b\n" + "1,5\n2,3\n" * 400 + '"1,234",4\n', "utf-8")
     with pytest.raises(frisch.InputError, match="two readings"):
         frisch.read(path)
 
@@ -239,9 +239,9 @@ def test_thousands_late_in_a_long_file_are_not_taken_for_decimals(tmp_path, smal
 @pytest.mark.parametrize(("separator", "cell", "value"), [(";", "1,5", 1.5), ("\t", "1,5", 1.5), (",", "1.234", 1.234)])
 def test_a_decimal_mark_that_comes_late_is_found(tmp_path, small_blocks, separator, cell, value):
     lines = [separator.join(map(str, row)) for row in RANDOM.integers(100, 900, (400, 3))]
-    (path := tmp_path / "a.csv").write_text("\n".join([*lines, separator.join(["5", "6", cell])]))
+    (path := tmp_path / "a.csv").write_text("\n".join([*lines, separator.join(["5", "6", cell])]), "utf-8")
     assert frisch.read(path).observations[-1, 2] == value
-    path.write_text("\n".join([*lines, separator.join(["5", "6", "1.234"])]).replace(separator, ";"))
+    path.write_text("\n".join([*lines, separator.join(["5", "6", "1.234"])]).replace(separator, ";"), "utf-8")
     with pytest.raises(frisch.InputError, match=r"may mean 1\.234 or 1234"):
         frisch.read(path)
 
@@ -250,7 +250,7 @@ def test_a_long_printout_is_read_to_its_end(tmp_path, small_blocks):
     rows = RANDOM.normal(size=(200, 2))
     printed = "  [,1] [,2]\n" + "".join(f"[{i + 1},] {a} {b}\n" for i, (a, b) in enumerate(rows))
     for text in (printed, f"X = np.array({rows.tolist()})"):
-        (tmp_path / "a.txt").write_text(text)
+        (tmp_path / "a.txt").write_text(text, "utf-8")
         assert np.array_equal(frisch.read(tmp_path / "a.txt").observations, rows)
 
 

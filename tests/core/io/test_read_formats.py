@@ -132,7 +132,7 @@ def test_a_choice_inside_a_choice(tmp_path):
 
 @pytest.mark.parametrize("content", [CSV.encode(), gzip.compress(CSV.encode())], ids=["plain", "compressed"])
 def test_standard_input(monkeypatch, content):
-    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(content)))
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(content), "utf-8"))
     data = frisch.read("-")
     assert np.array_equal(data.observations, ROWS)
     assert data.origin is None

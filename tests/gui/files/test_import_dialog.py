@@ -81,7 +81,7 @@ def test_none_then_one(driver, importing):
 
 def test_a_failed_file_opens_the_dialog_and_its_button_mends_it(driver, tmp_path):
     path = tmp_path / "typos.csv"
-    path.write_text((FILES / "typo-in-number.csv").read_text() + "1,1.2.3,2\n2,1.2.3,1\n")
+    path.write_text((FILES / "typo-in-number.csv").read_text("utf-8") + "1,1.2.3,2\n2,1.2.3,1\n", "utf-8")
     driver.window.opener.open_file(path)
     dialog = settled(driver.dialog(ImportDialog))
     assert "'1.2.3' in load (line 6, column 2)" in dialog.problem.notes[0].text

@@ -261,7 +261,7 @@ def test_each_abandoned_copy_is_offered_to_one_window_and_a_damaged_one_is_kept(
 
 def test_a_copy_that_cannot_be_written_is_reported_once(driver, home):
     home.mkdir(exist_ok=True)
-    (home / "recovery").write_text("in the way")
+    (home / "recovery").write_text("in the way", "utf-8")
     grid = driver.load(edits.blank(2), "data").matrix
     enter(grid, 0, 1, ".1")
     assert "save it soon" in answer(driver, "OK")

@@ -259,7 +259,7 @@ def close_once_running(self):
 window.Window.show = close_once_running
 sys.exit(app.main())
 """
-    ended = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, timeout=120)
+    ended = subprocess.run([sys.executable, "-c", program], capture_output=True, encoding="utf-8", timeout=120)
     assert ended.returncode == 0
     assert "Traceback" not in ended.stderr
 
@@ -267,7 +267,7 @@ sys.exit(app.main())
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux can lack a display")
 def test_with_no_display_it_points_to_the_command_line():
     bare = {name: value for name, value in os.environ.items() if "DISPLAY" not in name and "QT_" not in name}
-    ended = subprocess.run([sys.executable, "-m", "frisch_gui"], capture_output=True, text=True, env=bare)
+    ended = subprocess.run([sys.executable, "-m", "frisch_gui"], capture_output=True, encoding="utf-8", env=bare)
     assert ended.returncode == 3
     assert ended.stderr.startswith("There is no display")
     assert "frisch min-trace" in ended.stderr
