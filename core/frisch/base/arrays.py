@@ -67,7 +67,8 @@ def has_gaps(rows: Array) -> bool:
 
 def hermitian_part(matrix: Array) -> Array:
     half = matrix / 2
-    return half + half.conj().T
+    part: Array = half + half.conj().T
+    return part
 
 
 def rescaled(matrix: Array, factors: Array) -> Array:

@@ -99,7 +99,8 @@ class Checker:
     def _max_noise(self) -> Array:
         values, vectors = self._spectrum
         least = _inverse_diagonal(values + self.t, vectors)[0]
-        return np.where((values[0] + self.t > 0) & (least > 0), 1 / least + 4 * EPS, 1 + self.t)
+        most: Array = np.where((values[0] + self.t > 0) & (least > 0), 1 / least + 4 * EPS, 1 + self.t)
+        return most
 
     def _sign_pattern(self, c: w.SignPattern) -> int:
         """Entries within an angle a of the axis rule out a rank r with (r + 1) a < pi / 2, up to all but one."""

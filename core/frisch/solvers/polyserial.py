@@ -48,4 +48,5 @@ def _pearson(rows: Array, weights: Array) -> Array:
         variances = (values**2).T @ weighted / totals - means**2
         covariances = values.T @ (values * weighted) / totals - means * means.T
         correlation = covariances / np.sqrt(variances * variances.T)
-    return np.where(np.isfinite(correlation), correlation, 0)
+    known: Array = np.where(np.isfinite(correlation), correlation, 0)
+    return known

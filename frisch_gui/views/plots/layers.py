@@ -264,7 +264,7 @@ class _HeatMap(pg.GraphicsObject):  # type: ignore[misc]
         if self._cells.values.shape[0] == self._cells.values.shape[1] and min(block.shape) > both:
             sample = block[-top % both :: both, -left % both :: both]
         low, high = self._cells.levels
-        levels = ((sample - low) / (high - low) * 254 + 0.5).clip(0, 254)
+        levels: Array = ((sample - low) / (high - low) * 254 + 0.5).clip(0, 254)
         return np.where(np.isnan(levels), 255, levels).astype(np.uint8, "C")
 
     def _write_values(self, painter: QPainter, block: Array, levels: Array, top: int, left: int) -> None:

@@ -22,8 +22,10 @@ def samples(tmp_path_factory):
 
 def test_the_samples_are_whole_and_of_every_format(samples, tmp_path):
     paths = [path for path in samples.iterdir() if path.name != "one-wrong-cell.csv"]
+    # No code page of Windows holds this name, so a library that opens files by a narrow name would fail there.
+    (folder := tmp_path / "données 数据 данные").mkdir()
     for path in paths:
-        use(tmp_path / shutil.copy(path, tmp_path))
+        use(folder / shutil.copy(path, folder))
     assert all({path.suffix for path in paths} & set(suffixes) for suffixes in FILE_TYPES.values())
     assert np.array_equal(frisch.read(samples / "rows.xlsb").observations, ROWS)
 

@@ -38,7 +38,7 @@ def _plant(draws, n_rows=160):
     signals = {"feed": feed, "top": 0.6 * feed + heat, "bottom": 0.4 * feed - heat, "heat": heat}
     signals["level"] = np.convolve(feed, [0, 0.8, 0.4, 0.2])[:n_rows]
     noisy = {name: 20 + signal + 0.15 * draws.normal(size=n_rows) for name, signal in signals.items()}
-    return {"day": np.datetime64("2020-01-01") + np.arange(n_rows)} | noisy
+    return {"day": np.datetime64("2020-01-01") + np.arange(n_rows).astype("timedelta64[D]")} | noisy
 
 
 def _ratings(draws, n_rows=90):

@@ -108,4 +108,5 @@ def elementary(precision: Array, noisy: Array) -> Array:
 def _solved(relations: Array) -> Array:
     leading = relations[:, :1]
     present = np.abs(leading) > 1e-12 * np.abs(relations).max(axis=1, keepdims=True)
-    return -relations[:, 1:] / np.where(present, leading, np.nan)
+    coefficients: Array = -relations[:, 1:] / np.where(present, leading, np.nan)
+    return coefficients

@@ -32,10 +32,10 @@ class Limit:
             distances = distances[distances <= upper * (upper / lower) ** _FENCE]
         mean = max(float(distances.mean()), 1e-12)
         scale = max(float(distances.var(ddof=1)) / (2 * mean), 1e-6 * mean)
-        value = scale * _upper_point(mean / scale, rate)
+        value = float(scale * _upper_point(mean / scale, rate))
         if len(distances) * rate >= _ENOUGH_ABOVE:
-            value = np.quantile(distances, 1 - rate, method="higher") * (1 + 1e-9)
-        return cls(float(value), rate, scale, mean / scale)
+            value = float(np.quantile(distances, 1 - rate, method="higher")) * (1 + 1e-9)
+        return cls(value, rate, scale, mean / scale)
 
     @classmethod
     def of_series(cls, distances: Array, rate: float) -> "Limit":

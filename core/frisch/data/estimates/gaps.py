@@ -60,7 +60,7 @@ class Standardized:
 
     def restored(self, rows: Array) -> Array:
         """Rows of the varying columns, as rows of all the columns in their own units."""
-        whole = np.tile(self.centres, (len(rows), 1))
+        whole: Array = np.tile(self.centres, (len(rows), 1))
         whole[:, self.varying] += rows * self.units
         return whole
 

@@ -82,7 +82,8 @@ class Transfer(ReadOnly):
         for j, derivatives in enumerate(np.concatenate([by_a, by_b], axis=1)):
             own = np.r_[:n, n + j * width : n + (j + 1) * width]
             variances.append((self.covariance[np.ix_(own, own)] @ derivatives * derivatives).sum(axis=0))
-        return np.sqrt(np.maximum(variances, 0))
+        errors: Array = np.sqrt(np.maximum(variances, 0))
+        return errors
 
     def _powers(self, frequencies: Array) -> Array:
         lags = np.arange(max(len(self.a), self.b.shape[1]))

@@ -11,7 +11,7 @@ from frisch.solvers.wasserstein.program import Point
 
 NEWTON_STEP = Step(stage="Solving")
 _MAX_PRODUCTS = 100
-_MAX_LOG_CHANGE = np.log(3)
+_MAX_LOG_CHANGE = float(np.log(3))
 
 
 def inner(first: Array, second: Array) -> float:
@@ -22,6 +22,10 @@ def single(array: Array) -> Array:
     return array.astype(np.complex64 if np.iscomplexobj(array) else np.float32, copy=False)
 
 
+def unrounded(array: Array) -> Array:
+    return array
+
+
 class Hessian:
     """The Lagrangian's second derivative, where a step X changes H by `basis` X `basis`*. A product takes ten of n x n.
 
@@ -30,7 +34,7 @@ class Hessian:
     """
 
     def __init__(self, point: Point, weight: float, basis: Array, *, is_single: bool = False) -> None:
-        stored = single if is_single else np.asarray
+        stored = single if is_single else unrounded
         sizes = point.map_sizes
         basis = stored(basis)
         precision = stored(point.precision)
@@ -260,7 +264,8 @@ class Weight:
             wanted = self.value + (2 * now * (goal - now) - inner(outward, move[0])) / slope
         before = self.value
         self._move_toward(wanted, program.largest_weight if program.penalty is None else np.inf)
-        return move + (self.value - before) * tangent
+        step: Array = move + (self.value - before) * tangent
+        return step
 
     def _move_toward(self, wanted: float, largest: float) -> None:
         """The limit on a change halves at each overshoot, as in a bisection."""

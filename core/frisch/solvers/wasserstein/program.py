@@ -156,7 +156,8 @@ class Point:
                 del vars(self)[name]
 
     def gradient(self, weight: float) -> Array:
-        return self.distance_gradient + weight * self.cost_gradient
+        gradient: Array = self.distance_gradient + weight * self.cost_gradient
+        return gradient
 
     def lagrangian(self, weight: float) -> float:
         return self.distance + weight * self.cost

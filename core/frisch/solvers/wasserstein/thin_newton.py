@@ -8,7 +8,14 @@ import numpy as np
 
 from frisch.base.arrays import Array, hermitian_part, squared_norms
 from frisch.base.steps import OnStep
-from frisch.solvers.wasserstein.newton import NewtonSystem, felt_blocks, gram_product, inverse_of_scaled, single
+from frisch.solvers.wasserstein.newton import (
+    NewtonSystem,
+    felt_blocks,
+    gram_product,
+    inverse_of_scaled,
+    single,
+    unrounded,
+)
 from frisch.solvers.wasserstein.thin import ThinPoint
 
 # The preconditioner keeps the coupling among at most this many noise variances.
@@ -34,7 +41,7 @@ class ThinSystem(NewtonSystem):
         self._level = point.level(weight) + weight
         self._n, self._k = loadings.shape
         self._dtype = loadings.dtype
-        self._stored = single if point.program.reach > 0.1 else np.asarray
+        self._stored = single if point.program.reach > 0.1 else unrounded
         self._turn = turn
         self._change = turn.conj().T @ change
         self._gram = point.coordinates.conj().T @ point.coordinates
