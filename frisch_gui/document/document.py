@@ -113,8 +113,11 @@ class Document(QObject):
         self.revision += 1
         self._options = {analysis: dict(options) for analysis, options in project.options.items()}
         self.undo_stack.clear()
+        # Clearing a stack that is already empty leaves it as clean or unclean as it was.
         if unsaved:
             self.undo_stack.resetClean()
+        else:
+            self.undo_stack.setClean()
         self.rename(title, path)
         self.opened.emit()
         self.data_changed.emit()

@@ -47,6 +47,7 @@ class FactorsPanel(Panel):
         self.form.show_option("sort", real)
         self.target.setVisible(options["rotation"] in TARGETED)
         self.form.show_option("color_by", real and selection.has_rows)
+        self.form.show_option("compare_groups", (real and selection.has_rows) or bool(options["compare_groups"]))
         self._follow_result()
         self.to_scales.setVisible(real)
         self.noise.show_settings(selection.names, self.document.project.saved_options(self.analysis))
@@ -54,6 +55,10 @@ class FactorsPanel(Panel):
 
     def _follow_result(self) -> None:
         self.arrange.setEnabled(isinstance(self.result, FactorFit) and self.result.rank > 0)
+        for name in ("rank", "method"):
+            field = self.form.fields[name]
+            is_known = isinstance(self.result, FactorFit) and field.value == field.parameter.default
+            field.show_automatic(getattr(self.result, name) if is_known else None)
 
     def _arrange(self) -> None:
         if isinstance(fit := self.result, FactorFit):

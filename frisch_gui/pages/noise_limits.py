@@ -29,6 +29,7 @@ KINDS = {
     "noise_deviations": "a standard deviation",
     "instruments": "a second measurement",
 }
+_HEADINGS = {"reliabilities": "Reliability", "noise_deviations": "Noise SD", "instruments": "Measure"}
 _PREFIXES = {"reliabilities": "", "noise_deviations": "SD ", "instruments": ""}
 _MEANING = (
     "Reliability is the share of a variable's variance that is signal and not noise. 1 means exact; 0 assumes nothing."
@@ -109,6 +110,10 @@ class _Settings(QAbstractTableModel):
         self.kind = "reliabilities"
         self.common = 0.0
 
+    def set_kind(self, kind: str) -> None:
+        self.kind = kind
+        self.headerDataChanged.emit(Qt.Orientation.Horizontal, NOISE, NOISE)
+
     def rowCount(self, parent: Index | None = None) -> int:
         return len(self.names)
 
@@ -116,7 +121,9 @@ class _Settings(QAbstractTableModel):
         return 3
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
-        return ("Regressor", "Exact", "Noise")[section] if role == Role.DisplayRole and section < 3 else None
+        return (
+            ("Regressor", "Exact", _HEADINGS[self.kind])[section] if role == Role.DisplayRole and section < 3 else None
+        )
 
     def flags(self, index: Index) -> Qt.ItemFlag:
         if index.column() != NAME and self.names[index.row()] not in self.chosen:
@@ -233,7 +240,7 @@ class RegressorTable(QTableView):
         header.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         header.setSectionResizeMode(NAME, QHeaderView.ResizeMode.Stretch)
         header.setHighlightSections(False)
-        for place, text in ((EXACT, "Exact"), (NOISE, "0.99962")):
+        for place, text in ((EXACT, "Exact"), (NOISE, "Reliability")):
             header.resizeSection(place, self.fontMetrics().horizontalAdvance(text) + 7)
         self.clicked.connect(self._edit_noise)
 

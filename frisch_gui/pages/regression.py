@@ -25,7 +25,7 @@ class LimitsPanel(Panel):
         self.common.edited.connect(lambda given: self.set_options(reliability=given, suggest=given is None))
         self.regressors = RegressorTable()
         self.regressors.edited.connect(self._edit_regressors)
-        self.kind = narrow_combo("What is typed under Noise")
+        self.kind = narrow_combo("What is typed in the last column")
         self.kind.addItems(list(KINDS.values()))
         self.kind.currentIndexChanged.connect(self._choose_kind)
         self.response = OptionForm(self.function, only=["response"])
@@ -74,7 +74,7 @@ class LimitsPanel(Panel):
             self.common.choose(x)
 
     def _choose_kind(self, index: int) -> None:
-        self.regressors.settings.kind = list(KINDS)[index]
+        self.regressors.settings.set_kind(list(KINDS)[index])
 
     def _edit_regressors(self, changes: dict[str, Any]) -> None:
         """A control that is ticked as a regressor stops being a control."""

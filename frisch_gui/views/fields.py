@@ -53,6 +53,9 @@ class Field(QWidget):
     def settle(self) -> None:
         """Take what is still being typed."""
 
+    def show_automatic(self, found: Any) -> None:
+        """Say what "automatic" came to, or with None that this is not known."""
+
     def _show(self) -> None:
         raise NotImplementedError
 
@@ -82,6 +85,10 @@ class _Choice(Field):
         self._box = box
         self._values: list[Any] = []
         box.currentIndexChanged.connect(lambda index: self._edit(self._values[index]))
+
+    def show_automatic(self, found: Any) -> None:
+        words = self.parameter.option.choices.get(found, found)
+        self._box.setItemText(self._values.index("automatic"), f"automatic ({words})" if found else "automatic")
 
     def _show(self) -> None:
         parameter, option, value = self.parameter, self.parameter.option, self.value
@@ -113,6 +120,12 @@ class _Integer(Field):
         if parameter.optional:
             box.setSpecialValueText(option.unset)
         box.valueChanged.connect(lambda value: self._edit(None if value == self._unset else value))
+
+    def show_automatic(self, found: Any) -> None:
+        unset = self.parameter.option.unset
+        # Setting the text would wipe a number that is being typed.
+        if not self._box.lineEdit().isModified():
+            self._box.setSpecialValueText(unset if found is None else f"{unset} ({found})")
 
     def settle(self) -> None:
         self._box.interpretText()

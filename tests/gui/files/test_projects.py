@@ -275,3 +275,11 @@ def test_reopening_the_open_project_and_saving_first_shows_what_was_saved(driver
     driver.window.opener.open_file(path)
     answer(driver, "Save")
     assert saved(path) == driver.document.selection.data.covariance[0, 1] == 0.5
+
+
+def test_a_project_opened_after_pasted_data_has_nothing_to_save(driver):
+    document = driver.window.document
+    document.open(Project(Selection(edits.blank(3))), "Pasted data", unsaved=True)
+    assert document.modified
+    document.open(Project(Selection(edits.blank(2))), "work.frisch")
+    assert not document.modified

@@ -121,3 +121,12 @@ def test_proposed_scales_take_the_names_of_the_factors(driver):
     scales = driver.settle().result.options["scales"]
     assert {item: scale["name"] for scale in scales for item in scale["items"] if item in names} == names
     assert len({scale["name"] for scale in scales}) == 3
+
+
+def test_the_page_says_what_automatic_came_to(driver, survey):
+    fields = driver.load(survey, "factors").form.fields
+    assert fields["rank"].control.text() == "automatic (2)"
+    assert fields["method"].control.currentText() == "automatic (maximum likelihood)"
+    assert not driver.window.document.modified
+    driver.load(frisch.Dataset.from_covariance(survey.covariance), "factors")
+    assert not fields["compare_groups"].isVisible()

@@ -136,3 +136,12 @@ def test_the_summary_has_its_points_in_line(driver):
     summary = SetTable.of(driver.load("swiss", "relations").shown_tables()[0]).columns[1]
     assert len({len(text) - text.index(".") for text in summary.texts if "." in text}) == 1
     assert summary.texts[0].startswith("−0.172*")
+
+
+def test_the_last_column_is_headed_by_what_is_typed_in_it(driver):
+    panel = driver.load("swiss", "relations")
+    headings = []
+    for index in (0, 1):
+        panel.kind.setCurrentIndex(index)
+        headings.append(panel.regressors.settings.headerData(NOISE, Qt.Orientation.Horizontal))
+    assert headings == ["Reliability", "Noise SD"]
