@@ -88,7 +88,7 @@ class _Choice(Field):
 
     def show_automatic(self, found: Any) -> None:
         words = self.parameter.option.choices.get(found, found)
-        self._box.setItemText(self._values.index("automatic"), f"automatic ({words})" if found else "automatic")
+        self._box.setItemText(self._values.index("automatic"), f"auto: {words}" if found else "automatic")
 
     def _show(self) -> None:
         parameter, option, value = self.parameter, self.parameter.option, self.value

@@ -19,13 +19,17 @@ _SMOOTH_RATIO = 0.4
 # Two steps of a walk vary twice as much as one. Noise about a slow curve, as in a sorted table, varies no more.
 _LEAST_GROWTH = 1.5
 _LEAST_SHARE = 0.25
+# An identity among standardised steps, but for rounding, and the least product of two coefficients that counts in it.
+_IDENTITY = 1e-3
+_LEAST_TIE = 0.01
+_SPARE_ROWS = 10
 
 
 @dataclass(frozen=True)
 class Wandering:
     """The `walks` behave like random walks. The `differenced` are those and any others that vary less in their steps.
 
-    The `logged` are the positive ones among those, if their steps are steadier as ratios than as amounts.
+    The `logged` are those that can have logs, if their steps are steadier as ratios than as amounts.
     """
 
     walks: tuple[str, ...]
@@ -38,10 +42,11 @@ class Wandering:
 
     @property
     def remedy(self) -> Remedy:
-        how = "difference"
-        if self.logged:
-            how = "log_difference" if self.logged == self.differenced else "growth"
+        how = "log_difference" if self.logged else "difference"
         step = {"step": "transform", "how": how, "variables": list(self.differenced)}
+        if self.logged and self.logged != self.differenced:
+            logged = set(self.logged)
+            step["without_logs"] = [name for name in self.differenced if name not in logged]
         return Remedy(f"Take {self.words}", "add_step", step)
 
     def note(self, data: Dataset, consequence: str) -> Note:
@@ -89,10 +94,22 @@ def _wandering(data: Dataset, on_step: OnStep) -> Wandering | None:
     if checks and not (checks.persistent and checks.autocorrelation > is_walk.mean() / 2):
         return None
     # A few rates or balances that pass through 0 do not keep the other series from their logs.
-    is_positive = is_smooth & ~(data.observations.real <= 0).any(axis=0)
+    is_signed = np.asarray((data.observations.real <= 0).any(axis=0))
+    is_positive = is_smooth & ~is_signed & ~_tied_to(is_signed, steps)
     in_logs = 2 * is_positive.sum() > is_smooth.sum() and _prefers_logs(data.observations[:, is_positive])
     kinds = is_walk, is_smooth, is_positive & in_logs
     return Wandering(*(tuple(data.names[i] for i in np.flatnonzero(chosen)) for chosen in kinds))
+
+
+def _tied_to(chosen: Array, steps: Array) -> Array:
+    """The series in an identity with a chosen one, as two rates are with their spread. Logs would hide it."""
+    complete = steps[np.isfinite(steps).all(axis=1)]
+    if chosen.all() or not chosen.any() or len(complete) < len(chosen) + _SPARE_ROWS:
+        return np.zeros(len(chosen), bool)
+    scaled = (complete - complete.mean(axis=0)) / complete.std(axis=0).clip(1e-12)
+    values, vectors = np.linalg.eigh(scaled.conj().T @ scaled / len(scaled))
+    relations = vectors[:, values < _IDENTITY]
+    return np.asarray(np.abs(relations @ relations[chosen].conj().T).max(axis=1) > _LEAST_TIE)
 
 
 def _prefers_logs(levels: Array) -> bool:

@@ -140,6 +140,15 @@ def test_a_series_that_passes_through_zero_does_not_keep_the_others_from_their_l
     assert result.tested.observations == pytest.approx(after.observations)
 
 
+def test_logs_do_not_hide_the_identity_between_two_rates_and_their_spread():
+    levels = 100 * np.exp(0.02 * models.scales(np.random.default_rng(0), 12, 2, 800).cumsum(axis=0))
+    spread = levels[:, 0] - levels[:, 1]
+    result = overview(np.column_stack([levels, (spread - spread.mean()).round(3)]))
+    names = result.data.names
+    assert note_of(result, "wandering").remedy.arguments["without_logs"] == [names[0], names[1], names[12]]
+    assert (result.rank, len(result.left_out)) == (2, 1)
+
+
 @pytest.mark.parametrize("rank", [None, 2])
 def test_the_loadings_of_wandering_series_offer_the_same_differences(rank):
     steps = models.scales(np.random.default_rng(0), 12, 2, 800)

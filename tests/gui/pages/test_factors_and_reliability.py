@@ -126,7 +126,7 @@ def test_proposed_scales_take_the_names_of_the_factors(driver):
 def test_the_page_says_what_automatic_came_to(driver, survey):
     fields = driver.load(survey, "factors").form.fields
     assert fields["rank"].control.text() == "automatic (2)"
-    assert fields["method"].control.currentText() == "automatic (maximum likelihood)"
+    assert fields["method"].control.currentText() == "auto: maximum likelihood"
     assert not driver.window.document.modified
     driver.load(frisch.Dataset.from_covariance(survey.covariance), "factors")
     assert not fields["compare_groups"].isVisible()

@@ -24,7 +24,6 @@ _TRANSFORMS = {
     "log": ("logs", ("log",)),
     "difference": ("differences", ("difference",)),
     "log_difference": ("log differences", ("log", "difference")),
-    "growth": ("log differences where always positive, else differences", ("log_if_positive", "difference")),
     "return": ("returns", ("relative_change",)),
     "detrend": ("deviations from a linear trend", ("detrend",)),
     "standardize": ("standard scores", ("standardize",)),
@@ -68,7 +67,6 @@ def transform(
             "log",
             "difference",
             "log_difference",
-            "growth",
             "return",
             "detrend",
             "standardize",
@@ -86,6 +84,12 @@ def transform(
     variables: Variables = None,
     within: Within = None,
     time: Time = None,
+    without_logs: Annotated[
+        Sequence[str],
+        Option(
+            "No logs of", "Rates and balances, which skip the log and have the rest.", advanced=True, kind="variables"
+        ),
+    ] = (),
 ) -> Outcome:
     """Transform variables. Their names stay."""
     series = _Series(table, time, within)
@@ -102,13 +106,12 @@ def transform(
             methods = _TRANSFORMS[FRED_CODES[column.transform_code]][1]
         numbers = np.where(table.mask, column.numbers, np.nan)
         for method in methods:
-            numbers = getattr(series, method)(numbers, column.name)
+            if method != "log" or column.name not in without_logs:
+                numbers = getattr(series, method)(numbers, column.name)
         changed.append(column.transformed(numbers))
     description = series.describe(_TRANSFORMS[how][0].capitalize(), columns)
-    if how == "growth":
-        description = series.describe("Log differences", columns)
-        if signed := [column.name for column in columns if (column.numbers.real[table.mask] <= 0).any()]:
-            description += f" (plain differences of {listing(signed, 3)})"
+    if plain := [column.name for column in columns if column.name in without_logs and "log" in methods]:
+        description += f", with no logs of {listing(plain, 3)}"
     return Outcome(table.with_columns(*changed), series.notes, description, removed=keys)
 
 
@@ -198,9 +201,6 @@ class _Series:
     def log(self, numbers: Array, name: str) -> Array:
         self._refuse((numbers.real <= 0) | (np.abs(numbers.imag) > 0), numbers, name, "only a number above 0 has a log")
         return np.asarray(np.log(numbers))
-
-    def log_if_positive(self, numbers: Array, name: str) -> Array:
-        return numbers if (numbers.real <= 0).any() else self.log(numbers, name)
 
     def difference(self, numbers: Array, name: str) -> Array:
         self._refuse(np.isinf(numbers), numbers, name, "only a finite number has a difference")
