@@ -143,7 +143,7 @@ def _count_gaps(table: RawTable, names: Sequence[str], included: Array, on_step:
         rows = part.start + flawed
         infinite = np.isinf(numbers)
         if infinite.any():
-            row, column = np.argwhere(infinite)[0]
+            row, column = np.argwhere(infinite)[0].tolist()
             step = {"step": "missing_code", "code": str(numbers[row, column].real)}
             raise InputError(
                 f"{names[column]} is infinite in {table.row_label(int(rows[row]))}, and not a finite number.",
@@ -171,7 +171,8 @@ def text_notes(table: RawTable, names: Sequence[str]) -> list[Note]:
         rows = np.flatnonzero((column.word_numbers != NO_WORD) & np.isnan(column.numbers))
         if len(rows):
             more = f" and {len(rows) - 1:,} more" if len(rows) > 1 else ""
-            places.append(f"{column.name} ('{column.text(rows[0])[:40]}' in {table.row_label(rows[0])}{more})")
+            first = int(rows[0])
+            places.append(f"{column.name} ('{column.text(first)[:40]}' in {table.row_label(first)}{more})")
     if not places:
         return []
     return [Note(f"Text among the numbers counts as missing in {listing(places)}.", code="text_as_missing")]

@@ -133,7 +133,7 @@ class FactorModel(ReadOnly):
         """Bartlett's estimate is the expected factors with their shrinkage undone, which differs with the gaps."""
         numbers, is_single = self._matched(rows)
         shrinkage = self.score_weights @ self.loadings
-        factors = self.factors(numbers) @ np.linalg.pinv(shrinkage, _NO_EVIDENCE).T
+        factors: Array = self.factors(numbers) @ np.linalg.pinv(shrinkage, _NO_EVIDENCE).T
         settled = np.linalg.matrix_rank(shrinkage, _NO_EVIDENCE) if self.rank else 0
         for positions, means, covariances in self._incomplete_posteriors(numbers) if self.rank else ():
             shrinkages = np.eye(self.rank) - covariances[:, : self.rank, : self.rank]

@@ -62,7 +62,7 @@ def _arrows(pattern: Array, is_drawn: Array, heights: Array) -> Iterator[Layer]:
     for label, color, has_sign in kinds:
         shapes = [
             _arrow(row, heights[k], scale * min(abs(pattern[row, k]), 1), scale)
-            for row, k in np.argwhere(is_drawn & has_sign)
+            for row, k in np.argwhere(is_drawn & has_sign).tolist()
         ]
         if shapes:
             yield Polygons(np.array(shapes), label=label, color=color)

@@ -160,7 +160,8 @@ def _homes(data: Dataset, pattern: Array) -> Array:
     rest_variances = (keys * with_sums).sum(axis=0) - 2 * keys * with_sums + keys**2
     agreement = np.abs(with_sums - keys) / np.sqrt(rest_variances.clip(1e-12))
     rivals = sizes >= _NEAR_TIE * sizes.max(axis=1, keepdims=True)
-    return np.where(main < 0, -1, np.where(rivals, agreement, -1).argmax(axis=1))
+    factors: Array = np.where(main < 0, -1, np.where(rivals, agreement, -1).argmax(axis=1))
+    return factors
 
 
 def oriented(loadings: Array) -> Array:

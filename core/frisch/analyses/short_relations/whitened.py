@@ -73,7 +73,8 @@ class Whitened:
         terms /= np.abs(terms[1]).max()
         left, whole = (each @ correlation_times(self.data, each) for each in terms)
         # The residual of a rounded total is mostly the rounding, which no other column has.
-        return np.where((np.abs(terms[0]) > _CANCELLED) & (left > whole / 4), written, 0)
+        kept: Array = np.where((np.abs(terms[0]) > _CANCELLED) & (left > whole / 4), written, 0)
+        return kept
 
     def imposing(self, relations: Array, on_step: OnStep) -> "Whitened":
         """The model fitted again, with a signal that obeys these columns of coefficients."""

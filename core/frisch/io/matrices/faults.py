@@ -62,7 +62,7 @@ def fault(square: Square) -> InputError:
     reliabilities = square.bracketed & np.eye(n, cells.width, dtype=bool)
     words = np.argwhere((cells.kinds == TEXT) & ~reliabilities)
     if len(words):
-        i, j = words[0]
+        i, j = words[0].tolist()
         return InputError(f"'{shortened(cells.text(i, j))}' in {where(i, j)} is not a number.", AS_OBSERVATIONS)
     width = len(square.heads) if square.heads and n in (cells.width, len(square.heads)) else cells.width
     counts = numbers.sum(axis=1)
@@ -74,7 +74,7 @@ def fault(square: Square) -> InputError:
         tightest = min((pattern for pattern in patterns(n).values() if pattern[numbers].all()), key=np.count_nonzero)
         marks = np.argwhere(tightest & (cells.kinds == MARK))
         if len(marks):
-            i, j = marks[0]
+            i, j = marks[0].tolist()
             return InputError(f"The matrix has '{cells.text(i, j)}' for a number in {where(i, j)}.", AS_OBSERVATIONS)
     shape, pattern = min(patterns(n).items(), key=lambda entry: _count_mismatch(entry[1], counts))
     wrong = np.flatnonzero(pattern.sum(axis=1) != counts)
@@ -82,11 +82,11 @@ def fault(square: Square) -> InputError:
         if shape in WITHOUT_DIAGONAL:
             return InputError("The diagonal is empty, and the other numbers are not all correlations.", AS_OBSERVATIONS)
         return InputError("The numbers of the matrix do not stand in line with their columns.", AS_OBSERVATIONS)
-    i = wrong[0]
+    i = int(wrong[0])
     if cells.width == n and not cells.packed:
         gaps = np.flatnonzero(pattern[i] & ~numbers[i])
         if len(gaps):
-            return InputError(f"The matrix has no number in {where(i, gaps[0])}.", AS_OBSERVATIONS)
+            return InputError(f"The matrix has no number in {where(i, int(gaps[0]))}.", AS_OBSERVATIONS)
     return InputError(
         f"The matrix has {count(int(counts[i]), 'number')} on {cells.row_place(i)}, where "
         f"{'a square' if shape in ('full', 'hollow') else 'a triangle'} of {count(n, 'row')} needs {pattern[i].sum()}.",

@@ -73,7 +73,7 @@ def _labels_first(cells: StrippedGrid) -> StrippedGrid:
     rows = np.flatnonzero((grid.kinds == NUMBER).any(axis=1))[1:]
     if len(rows) < 2 or not ((grid.kinds[rows, -1] == TEXT) & ~cells.bracketed[rows, -1]).all():
         return cells
-    if is_number(grid.text(rows[0], grid.width - 1)):
+    if is_number(grid.text(int(rows[0]), grid.width - 1)):
         return cells
     order = np.roll(np.arange(grid.width), 1)
     return StrippedGrid(grid.take(columns=order), cells.starred[:, order], cells.bracketed[:, order])
@@ -100,7 +100,7 @@ def frames(cells: StrippedGrid, header: bool | None) -> Iterator[Frame]:
     with_numbers = np.flatnonzero((grid.kinds == NUMBER).any(axis=1))
     if not len(with_numbers):
         return
-    last_top = with_numbers[min(3, len(with_numbers) - 1)]
+    last_top = int(with_numbers[min(3, len(with_numbers) - 1)])
     for n_labels in _label_counts(grid, words):
         for top in _heading_rows(grid, words, n_labels, last_top, header):
             for with_statistics in (True, False):

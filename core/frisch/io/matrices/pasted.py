@@ -60,7 +60,7 @@ def _named(grid: Grid) -> Block:
     headed = bool(grid.height > 1 and (counted or named))
     body = grid.take(slice(int(headed), None), slice(int(labelled), None))
     if len(faults := np.argwhere((body.kinds == TEXT) | np.isinf(body.values))):
-        row, column = faults[0]
+        row, column = faults[0].tolist()
         raise InputError(f"'{shortened(body.text(row, column))}' in {body.place(row, column)} is not a finite number.")
     names = [name for name in grid.row(0) if name][-body.width :] if headed else []
     return Block(

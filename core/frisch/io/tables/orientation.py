@@ -74,7 +74,7 @@ def _turned(sheet: Sheet, grid: Grid, reading: Reading) -> Layout:
     reading.set_aside(grid, np.flatnonzero(remarks), "a title or remark")
     grid = grid.take(~remarks).trimmed()
     if grid.packed and len(short := np.flatnonzero(grid.kinds[:, -1] == BLANK)):
-        raise InputError(f"{grid.row_place(short[0]).capitalize()} has fewer cells than the longest.", OPEN_DIALOG)
+        raise InputError(f"{grid.row_place(int(short[0])).capitalize()} has fewer cells than the longest.", OPEN_DIALOG)
     require_few_enough(grid.height - 1 if reading.options["columns"] is None else 0)
     header = False if sheet.header is False and not reading.options["header"] else reading.options["header"]
     return find_layout(replace(grid, packed=False).turned(), header, reading)

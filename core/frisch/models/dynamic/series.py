@@ -141,8 +141,9 @@ def _ticks(data: Dataset, sampling_time: float | None) -> tuple[Array, Clock]:
     # After a long gap the clock may have slipped, and the gap is the thing to report.
     uneven = np.flatnonzero((np.abs(multiples - steps) > _JITTER) & (steps <= LONGEST_GAP))
     if len(uneven):
+        first = int(uneven[0])
         raise InputError(
-            f"The sampling is uneven: by {names[0]}, {pair(uneven[0])} are {multiples[uneven[0]]:.3g} usual intervals "
+            f"The sampling is uneven: by {names[0]}, {pair(first)} are {multiples[first]:.3g} usual intervals "
             f"apart, and {len(uneven):,} of the {len(steps):,} intervals are irregular. Resample the series at even "
             "times, or give the sampling time to take the rows as they come.",
             in_file_order,

@@ -157,7 +157,7 @@ def _wide_sampling_error(values: Array, freedom: int, is_complex: bool) -> float
     random = np.random.default_rng(0)
     distances = []
     for _ in range(int(np.clip(10_000 / (n * freedom), 1, 100))):
-        rows = random.standard_normal((freedom, n))
+        rows: Array = random.standard_normal((freedom, n))
         if is_complex:
             rows = (rows + 1j * random.standard_normal((freedom, n))) / np.sqrt(2)
         root = (rows * np.sqrt(values / freedom)).T
