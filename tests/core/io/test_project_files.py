@@ -12,6 +12,7 @@ from functools import reduce
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 
 import frisch
@@ -326,12 +327,12 @@ def test_a_write_that_the_system_cuts_short_leaves_the_old_file(path):
 
 
 SAVE_FOR_EVER = """
-import sys, frisch
+import os, sys, frisch
 from frisch.io.project import save
 from frisch.project import Project, Selection
 projects = [Project(Selection(frisch.simulate(20, 2, 20_000, seed=seed))) for seed in (0, 1)]
 save(projects[0], sys.argv[1])
-print(flush=True)
+print(os.getpid(), flush=True)
 while True:
     for project in projects:
         save(project, sys.argv[1])
@@ -343,9 +344,10 @@ def test_a_process_killed_while_it_saves_leaves_a_whole_file(tmp_path):
     wholes = [frisch.simulate(20, 2, 20_000, seed=seed).observations for seed in (0, 1)]
     for attempt in range(30):
         with subprocess.Popen([sys.executable, "-c", SAVE_FOR_EVER, path], stdout=subprocess.PIPE) as saver:
-            saver.stdout.readline()
+            # In a virtual environment on Windows, the process that was started is only a launcher.
+            python = psutil.Process(int(saver.stdout.readline()))
             time.sleep(0.004 + 0.007 * attempt)
-            saver.kill()
+            python.kill()
         assert any(np.array_equal(load(path).selected.observations, whole) for whole in wholes)
         # A draft that was left behind shows that the kill came in the middle of a save.
         if len(list(tmp_path.glob(".*.part"))) == 4:
