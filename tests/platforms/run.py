@@ -3,6 +3,7 @@
 import argparse
 import sys
 from pathlib import Path
+from subprocess import CalledProcessError
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
@@ -21,5 +22,8 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser("run.py trial", epilog=listing, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("name", choices=TRIALS)
     known, pytest_arguments = parser.parse_known_args()
-    TRIALS[known.name](*pytest_arguments)
+    try:
+        TRIALS[known.name](*pytest_arguments)
+    except CalledProcessError as error:
+        sys.exit(f"The trial '{known.name}' failed: {' '.join(map(str, error.cmd))} ended with {error.returncode}.")
     print(f"The trial '{known.name}' passed.")

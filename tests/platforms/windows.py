@@ -2,6 +2,8 @@
 
 from platforms.wine import Wine
 
+END_A_HUNG_TEST = "-o faulthandler_timeout=600 -o faulthandler_exit_on_timeout=true"
+
 
 def run_tests(*pytest_arguments):
     """Run the tests under Wine."""
@@ -9,4 +11,5 @@ def run_tests(*pytest_arguments):
         source = wine.prepare_source()
         wine.run_py("test", "--version")
         wine.add_stand_ins(source / ".venv/Lib/site-packages/PySide6")
+        wine.root.environment["PYTEST_ADDOPTS"] = END_A_HUNG_TEST
         wine.run_py("test", *pytest_arguments)
