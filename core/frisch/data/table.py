@@ -68,6 +68,11 @@ class TableColumn:
         return self.role in ("number", "score", "mostly blank") or not np.isnan(self.numbers[:_SAMPLE_ROWS]).all()
 
     @property
+    def is_categorical(self) -> bool:
+        """Whether its values are only names, even if they are written as numbers."""
+        return self.role in ("text", "identifier", CATEGORIES) or bool(np.isnan(self.numbers).all())
+
+    @property
     def tells_rows_apart(self) -> bool:
         sample = range(min(len(self.block), _SAMPLE_ROWS))
         return len(set(map(self.cell, sample))) > 0.9 * len(sample)

@@ -19,8 +19,9 @@ _SMOOTH_RATIO = 0.4
 # Two steps of a walk vary twice as much as one. Noise about a slow curve, as in a sorted table, varies no more.
 _LEAST_GROWTH = 1.5
 _LEAST_SHARE = 0.25
-# An identity among standardised steps, but for rounding, and the least product of two coefficients that counts in it.
-_IDENTITY = 1e-3
+# The variance left by an identity among standardised steps, with room for rounding or a stray row, and the least
+# product of two coefficients that counts in it. Set on two tables of US quarterly series.
+_IDENTITY = 0.01
 _LEAST_TIE = 0.01
 _SPARE_ROWS = 10
 

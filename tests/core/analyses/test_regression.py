@@ -239,3 +239,17 @@ def test_the_summary_counts_the_rows_with_no_gap(frame):
     summary = fit(frame.assign(pay=frame.pay.mask(frame.index < 100))).tables()[0]
     cells = dict(zip(summary.columns[0].values, summary.columns[1].values, strict=True))
     assert (cells["Rows"], cells["Rows with no gap"]) == ("240", "140")
+
+
+def test_regressors_tied_but_for_rounding_are_named(frame):
+    tied = frame[["pay", *TERMS]].assign(total=(frame["skill"] / 15 + frame["years"]).round(2))
+    note = note_of(coefficient_bounds(tied), "collinear_regressors")
+    assert note.remedy.arguments == {"regressors": TERMS}
+    assert not coefficient_bounds(tied, **note.remedy.arguments).notes
+
+
+def test_a_control_that_numbers_the_firms_counts_as_dummies(frame, tmp_path):
+    frame[["pay", "skill", "firm"]].rename(columns={"firm": "firm_id"}).to_csv(tmp_path / "pay.csv", index=False)
+    result = coefficient_bounds(frisch.read(tmp_path / "pay.csv"), controls=["firm_id"])
+    expected = sm.OLS.from_formula("pay ~ skill + C(firm)", frame).fit().params["skill"]
+    assert result.least_squares.coefficients[0] == pytest.approx(expected)

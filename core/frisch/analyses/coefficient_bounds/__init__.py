@@ -18,6 +18,7 @@ from frisch.base.errors import InputError
 from frisch.base.notes import Note, Remedy
 from frisch.base.options import Seed
 from frisch.base.steps import OnStep, Step, ignore_step
+from frisch.base.wording import listing
 from frisch.bootstrap import Bootstrap
 from frisch.data.dataset import Dataset
 from frisch.data.validity import has_few_rows, health
@@ -27,6 +28,8 @@ from frisch.results.analysis import analysis
 _SEE_EQUATIONS = Remedy("Show the equations", "open", {"analysis": "equations"})
 # With a smaller first-stage F, two-stage least squares is biased and its intervals fail (Staiger and Stock, 1997).
 _LEAST_F = 10
+# A variance inflation factor above this leaves a regressor little of its own but rounding.
+_MOST_INFLATION = 10_000
 _TOO_NOISY = Note(
     "There is no corrected regression: the data cannot hold all of this noise at once.", code="too_much_noise"
 )
@@ -113,7 +116,7 @@ def coefficient_bounds(
         units=units,
         is_common=assumptions.is_common[1:],
     )
-    result = replace(result, notes=(*notes, *_notes(result, assumptions)))
+    result = replace(result, notes=(*notes, *_collinear_notes(result, inverses.whole), *_notes(result, assumptions)))
     if not bootstrap or (sampling is None and data.effective_n is not None):
         return result
     intervals, remarks = resampled(
@@ -169,6 +172,21 @@ def _weak_note(first_stage_f: float) -> Note:
         f"The first stage has F = {first_stage_f:.2g}, and it takes {_LEAST_F}."
     )
     return Note(text, Remedy("Use no instrument", "set_options", {"instruments": None}), code="weak_instruments")
+
+
+def _collinear_notes(result: CoefficientBounds, inverse: Array) -> Iterator[Note]:
+    """`inverse` is that of the correlations of the response and the terms."""
+    inflation = (np.diag(inverse) - inverse[0] ** 2 / inverse[0, 0])[1:]
+    n_regressors = len(result.regressors) - result.n_controls
+    tied = [result.regressors[k] for k in np.flatnonzero(inflation[:n_regressors] > _MOST_INFLATION)]
+    if len(tied) > 1:
+        kept = [name for name in result.regressors[:n_regressors] if name != tied[-1]]
+        yield Note(
+            f"{listing(tied)} can each be computed from the other regressors, very nearly, so their coefficients "
+            "cannot be told apart.",
+            Remedy(f"Leave out {tied[-1]}", "set_options", {"regressors": kept}),
+            code="collinear_regressors",
+        )
 
 
 def _notes(result: CoefficientBounds, assumptions: Assumptions) -> Iterator[Note]:

@@ -67,7 +67,7 @@ Controls = Annotated[
     Sequence[str],
     Option(
         "Controls",
-        "Columns to hold fixed. They are exact, and a column of text counts as a dummy for each value.",
+        "Columns to hold fixed. They are exact, and a column of text or codes counts as a dummy for each value.",
         kind="columns",
         in_form=False,
     ),

@@ -8,6 +8,7 @@ from frisch.base.errors import InputError
 from frisch.base.notes import Remedy
 from frisch.base.wording import count
 from frisch.data.dataset import Dataset, Variable
+from frisch.data.table import TableColumn
 from frisch.models.error_choice import ERROR_KINDS
 
 # The options that hold a number for each of some regressors, with what a message calls it.
@@ -85,7 +86,7 @@ def _selected(data: Dataset, first: tuple[str, ...], controls: tuple[str, ...], 
         found = data
         numeric: list[str] = []
         for name in controls:
-            if data.table is not None and not data.table[name].can_be_variable:
+            if data.table is not None and _needs_dummies(data.table[name]):
                 known = set(found.table.names if found.table else ())
                 found = found.with_step("dummies", column=name)
                 numeric += [dummy for dummy in found.names if dummy not in known]
@@ -96,6 +97,10 @@ def _selected(data: Dataset, first: tuple[str, ...], controls: tuple[str, ...], 
         if found is not data:
             latest[first, controls, last] = found
     return found
+
+
+def _needs_dummies(column: TableColumn) -> bool:
+    return column.is_categorical or not column.can_be_variable
 
 
 def _name(data: Dataset, variable: Variable) -> str:

@@ -63,7 +63,7 @@ def _cells(value: float | None, error: float | None, p_value: float | None) -> t
 
 
 def _range(low: float, high: float) -> str:
-    return f"{_number(low)} to {_number(high)}" if np.isfinite([low, high]).any() else ""
+    return f"{_number(low)} to {_number(high)}".replace("-", "−") if np.isfinite([low, high]).any() else ""
 
 
 def regression_table(estimates: Estimates) -> Table:

@@ -13,7 +13,7 @@ from frisch.base.options import Option
 from frisch.base.wording import count, listing
 from frisch.data.steps.outcome import Outcome
 from frisch.data.steps.series import Variables
-from frisch.data.table import CATEGORIES, NO_WORD, RawTable, TableColumn
+from frisch.data.table import NO_WORD, RawTable, TableColumn
 from frisch.data.values import rows_alike, value_codes
 
 _MAX_DESIGN_NUMBERS = 50_000_000
@@ -66,7 +66,7 @@ def carried_control(
     fitted = [np.ones(before.n_rows)]
     new = [np.ones(table.n_rows)]
     for column in controls:
-        if not _is_categorical(column):
+        if not column.is_categorical:
             fitted.append(column.numbers - np.nanmean(column.numbers))
             new.append(table[column.name].numbers - np.nanmean(column.numbers))
             continue
@@ -92,9 +92,9 @@ class _Design:
     """The controls as numbers. The text column with most values is kept as `groups`, however many it has."""
 
     def __init__(self, table: RawTable, controls: Sequence[TableColumn], usable: Array) -> None:
-        texts = [value_codes(column)[0] for column in controls if _is_categorical(column)]
+        texts = [value_codes(column)[0] for column in controls if column.is_categorical]
         texts.sort(key=np.max)
-        numeric = [column for column in controls if not _is_categorical(column)]
+        numeric = [column for column in controls if not column.is_categorical]
         gaps = [*(codes == NO_WORD for codes in texts), *(np.isnan(column.numbers) for column in numeric)]
         self.known: Array = usable & ~np.any(gaps, axis=0)
         for column in numeric:
@@ -148,10 +148,6 @@ def _orthonormal(columns: Array) -> Array:
     values, vectors = np.linalg.eigh(columns.conj().T @ columns)
     kept = values > _COLLINEAR
     return np.asarray(columns @ (vectors[:, kept] / np.sqrt(values[kept])))
-
-
-def _is_categorical(column: TableColumn) -> bool:
-    return column.role in ("text", "identifier", CATEGORIES) or bool(np.isnan(column.numbers).all())
 
 
 def _require_finite(table: RawTable, column: TableColumn, rows: Array) -> None:
