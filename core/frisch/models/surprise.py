@@ -91,10 +91,16 @@ class Surprise:
         rank = self._loadings.shape[1]
         for part in row_blocks(len(incomplete), self._loadings.size + 1, 2**20):
             rows = incomplete[part]
-            loadings = present[rows, :, None] * self._loadings
-            stacked = np.concatenate([loadings, np.broadcast_to(np.eye(rank), (len(rows), rank, rank))], axis=1)
-            basis = np.linalg.qr(stacked)[0][:, : white.shape[1]]
+            # A dead sensor leaves the same gaps in row after row.
+            packed = np.ascontiguousarray(np.packbits(present[rows], axis=1))
+            _, firsts, pattern = np.unique(
+                packed.view(f"V{packed.shape[1]}")[:, 0], return_index=True, return_inverse=True
+            )
+            loadings = present[rows[firsts], :, None] * self._loadings
+            stacked = np.concatenate([loadings, np.broadcast_to(np.eye(rank), (len(firsts), rank, rank))], axis=1)
+            bases = np.linalg.qr(stacked)[0][:, : white.shape[1]]
+            basis = bases[pattern]
             along = np.einsum("ti,tik->tk", white[rows], basis.conj())
             residuals[rows] = white[rows] - np.einsum("tik,tk->ti", basis, along)
-            unexplained[rows] = (1 - (np.abs(basis) ** 2).sum(axis=2)).clip(1e-15)
+            unexplained[rows] = (1 - (np.abs(bases) ** 2).sum(axis=2)).clip(1e-15)[pattern]
         return residuals, unexplained
