@@ -18,7 +18,7 @@ from frisch.data.screening.codes import CODES
 from frisch.data.steps.cells import set_aside_cells
 from frisch.data.steps.controls import carried_control
 from frisch.data.steps.registry import STEPS, PreparationStep, Prepared, Steps
-from frisch.data.steps.series import lags
+from frisch.data.steps.series import lags, methods_for
 from frisch.data.table import RawTable, TableColumn
 from frisch.data.values import rows_alike
 
@@ -126,7 +126,7 @@ def own_rows(data: Dataset) -> NewRows:
     if data.raw_table is None:
         assert data.observations is not None
         return new_rows(data, data.observations)
-    table = _with_own_steps(data, data)
+    table = _with_own_steps(data, data, flags=True)
     has_value = ~np.isnan(table.numbers(data.names)).all(axis=1)
     used = as_index((table.row_weights() > 0) & has_value)
     return NewRows(table, used, table.numbers(data.names, used))
@@ -138,7 +138,7 @@ def new_rows(training: Dataset, new: Any, *, flags: bool = True) -> NewRows:
     With `flags`, a cell that a step would refuse becomes a wild value.
     """
     if isinstance(new, Dataset) and new.raw_table is not None:
-        table = _with_own_steps(new, training)
+        table = _with_own_steps(new, training, flags)
     elif isinstance(new, Dataset):
         raise InputError("Only rows of observations can be checked, and these data are a matrix.")
     elif (given := _table_of(new)) is not None:
@@ -206,7 +206,7 @@ def _own_steps(data: Dataset, training: Dataset) -> Steps:
     return tuple(step for step in data.preparation.steps if not _cleans(step, data.raw_table, codes))
 
 
-def _with_own_steps(data: Dataset, training: Dataset) -> RawTable:
+def _with_own_steps(data: Dataset, training: Dataset, flags: bool) -> RawTable:
     steps = _own_steps(data, training)
     table = data.table if steps == data.preparation.steps else None
     if table is not None:
@@ -214,7 +214,7 @@ def _with_own_steps(data: Dataset, training: Dataset) -> RawTable:
     assert data.raw_table is not None
     table = data.raw_table
     for step in steps:
-        table = _applied(step, _defused(step, table))
+        table = _applied(step, _defused(step, table) if flags else table)
     return table
 
 
@@ -269,8 +269,7 @@ def _defused(step: PreparationStep, table: RawTable) -> RawTable:
     """With wild values for the cells that the step would refuse."""
     if step.name == "transform":
         for column in table.measured(step.options["variables"]):
-            how = step.options["how"]
-            takes_log = how.startswith("log") or (how == "fred" and column.transform_code in (4, 5, 6))
+            takes_log = "log" in methods_for(column, step.options["how"], step.options["without_logs"])
             if not np.iscomplexobj(column.block):
                 numbers = column.numbers.clip(1 / _HUGE if takes_log else -_HUGE, _HUGE)
                 table = table.with_columns(column.with_numbers(numbers))

@@ -142,6 +142,13 @@ def test_a_reading_with_no_log_is_flagged():
     assert result.flagged[0] and result.suspects[0] == "b"
 
 
+def test_a_series_that_skips_the_log_keeps_its_negative_values():
+    rows = frisch.example("wine").to_frame()
+    rows["ash"] -= rows["ash"].mean()
+    good = Dataset.from_observations(rows).with_step("transform", how="log", without_logs=["ash"])
+    np.testing.assert_allclose(frisch.monitor(good, rows, rank=2).values, good.observations)
+
+
 def test_the_drifting_meter_is_found_and_the_tank_is_unchecked():
     result = frisch.monitor(frisch.example("flows"), good_rows=400)
     assert result.rank == 4 and result.unchecked == ("tank_level",)

@@ -93,8 +93,7 @@ def transform(
 ) -> Outcome:
     """Transform variables. Their names stay."""
     series = _Series(table, time, within)
-    methods = _TRANSFORMS[how][1]
-    in_time = how == "fred" or not {"log", "standardize"}.issuperset(methods)
+    in_time = how not in ("log", "standardize")
     columns, keys = series.columns(variables, in_time)
     if how == "fred":
         columns = [column for column in columns if column.transform_code in FRED_CODES]
@@ -102,17 +101,22 @@ def transform(
         raise InputError("These variables have no codes to apply. FRED-MD gives them in a row headed 'Transform:'.")
     changed = []
     for column in columns:
-        if how == "fred":
-            methods = _TRANSFORMS[FRED_CODES[column.transform_code]][1]
         numbers = np.where(table.mask, column.numbers, np.nan)
-        for method in methods:
-            if method != "log" or column.name not in without_logs:
-                numbers = getattr(series, method)(numbers, column.name)
+        for method in methods_for(column, how, without_logs):
+            numbers = getattr(series, method)(numbers, column.name)
         changed.append(column.transformed(numbers))
     description = series.describe(_TRANSFORMS[how][0].capitalize(), columns)
-    if plain := [column.name for column in columns if column.name in without_logs and "log" in methods]:
+    if plain := [
+        column.name for column in columns if column.name in without_logs and "log" in methods_for(column, how)
+    ]:
         description += f", with no logs of {listing(plain, 3)}"
     return Outcome(table.with_columns(*changed), series.notes, description, removed=keys)
+
+
+def methods_for(column: TableColumn, how: str, without_logs: Sequence[str] = ()) -> list[str]:
+    """What `transform` does to this column, in order."""
+    own = FRED_CODES.get(column.transform_code, how) if how == "fred" else how
+    return [method for method in _TRANSFORMS[own][1] if method != "log" or column.name not in without_logs]
 
 
 def untransformed_notes(table: RawTable, names: Sequence[str]) -> list[Note]:
