@@ -31,7 +31,7 @@ from frisch.solvers.interior_point.standard_form import Program
 
 # Noise of any sign grows as the root of the ratio of the weights, and past this it swamps the data's digits.
 _MAX_WEIGHT_RATIO = 1e16
-_MATRICES = 24
+_MATRICES = 26
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
