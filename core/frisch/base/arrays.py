@@ -84,6 +84,17 @@ def minus_diagonal(matrix: Array, diagonal: Array | float) -> Array:
     return difference
 
 
+def squared(values: Array) -> Array:
+    """|values|², with no square root."""
+    squares: Array = (values * values.conj()).real
+    return squares
+
+
+def inner(first: Array, second: Array) -> float:
+    """The real inner product of two arrays of one shape."""
+    return float(np.vdot(first, second).real)
+
+
 def squared_norms(rows: Array) -> Array:
     """The squared length of each row."""
     norms: Array = np.einsum("ij,ij->i", rows, rows.conj()).real

@@ -10,7 +10,7 @@ from typing import Protocol
 
 import numpy as np
 
-from frisch.base.arrays import EPS, Array, column_signs
+from frisch.base.arrays import EPS, Array, column_signs, squared
 from frisch.base.steps import OnStep, ignore_step
 from frisch.solvers.likelihood import FITTING, LEAST_FLOOR, MAX_STEPS, LikelihoodFit
 
@@ -94,10 +94,10 @@ def _rounds(times: Products, rank: int, noise: Array, tolerance: float, on_step:
         if top[-1] <= 1:
             return None
         precision = 1 / noise
-        squares = _squares(axes.rows[:rank])
+        squares = squared(axes.rows[:rank])
         leverage, explained = np.array([1 / top, 1 - 1 / top], squares.dtype) @ squares * precision
         gradient = 1 - precision + explained
-        movement = float(np.sqrt((_squares(axes.moves[:rank]).max(axis=0) * precision).max()))
+        movement = float(np.sqrt((squared(axes.moves[:rank]).max(axis=0) * precision).max()))
         error = max(float(np.abs(gradient).max()), movement)
         is_at_rounding = errors[-1] / 2 < error <= 32 * EPS * precision.sum()
         if not rough and (error <= tolerance or is_at_rounding):
@@ -148,10 +148,6 @@ def _shifted(axes: _Axes, typical: float) -> Array:
     rows: Array = (shifts / (axes.theta - shifts)).astype(axes.moves.dtype)[:, None] * axes.moves
     rows += axes.rows
     return rows
-
-
-def _squares(values: Array) -> Array:
-    return np.asarray((values * values.conj()).real)
 
 
 def _finished(theta: Array, axes: Array, noise: Array, steps: int) -> LikelihoodFit:

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import chdtrc
 
-from frisch.base.arrays import Array, ReadOnly
+from frisch.base.arrays import Array, ReadOnly, squared
 from frisch.solvers.dynamic.autoregression import moments_of, order_costs
 from frisch.solvers.dynamic.likelihood import Assumption, Likelihood
-from frisch.solvers.dynamic.polynomials import monic, squared, stabilized
+from frisch.solvers.dynamic.polynomials import monic, stabilized
 from frisch.solvers.dynamic.record import Record
 from frisch.solvers.dynamic.scoring import Check, Fit
 from frisch.solvers.dynamic.search import Search, race

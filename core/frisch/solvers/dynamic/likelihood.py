@@ -18,8 +18,8 @@ from functools import cached_property
 
 import numpy as np
 
-from frisch.base.arrays import Array
-from frisch.solvers.dynamic.polynomials import is_stable, monic, squared
+from frisch.base.arrays import Array, squared
+from frisch.solvers.dynamic.polynomials import is_stable, monic
 from frisch.solvers.dynamic.record import InputSpectrum, Record
 from frisch.solvers.dynamic.structure import Structure
 

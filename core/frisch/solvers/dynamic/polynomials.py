@@ -11,12 +11,6 @@ def monic(coefficients: Array, powers: Array) -> Array:
     return values
 
 
-def squared(values: Array) -> Array:
-    """|values|², with no square root."""
-    squares: Array = (values * values.conj()).real
-    return squares
-
-
 def is_stable(coefficients: Array) -> bool:
     """Whether every pole lies inside the unit circle, by the Schur-Cohn recursion."""
     remaining = coefficients.tolist()

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from frisch.base.arrays import Array
+from frisch.base.arrays import Array, squared
 from frisch.solvers.dynamic.likelihood import Likelihood, Point
-from frisch.solvers.dynamic.polynomials import monic, squared, stabilized
+from frisch.solvers.dynamic.polynomials import monic, stabilized
 from frisch.solvers.dynamic.scoring import Fit
 
 

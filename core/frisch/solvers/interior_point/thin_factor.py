@@ -14,7 +14,7 @@ import math
 
 import numpy as np
 
-from frisch.base.arrays import EPS, Array
+from frisch.base.arrays import EPS, Array, inner
 from frisch.base.limits import threads_for
 from frisch.base.steps import OnStep
 from frisch.solvers import lapack
@@ -61,7 +61,7 @@ class FactorSearch:
         for _ in range(_POWER_STEPS):
             np.multiply(factor, np.sqrt(weights / _column_products(factor, factor)), out=image)
             factor[:] = lapack.product(image, self._preconditioner)
-        self._point *= (weights.sum() / _inner(factor, factor)) ** 0.5
+        self._point *= (weights.sum() / inner(factor, factor)) ** 0.5
         self._shares = self._anchor = np.full(n, self.margin, np.float32).clip(lower, upper)
 
     @property
@@ -73,12 +73,12 @@ class FactorSearch:
     @property
     def complementarity(self) -> float:
         """trace(X M)."""
-        return _inner(*self._point)
+        return inner(*self._point)
 
     @property
     def margin(self) -> float:
         """The mean eigenvalue of M where X lies: how far the centre is from the boundary."""
-        return self.complementarity / max(_inner(self._point[0], self._point[0]), EPS**2)
+        return self.complementarity / max(inner(self._point[0], self._point[0]), EPS**2)
 
     @property
     def crowding(self) -> float:
@@ -121,17 +121,17 @@ class FactorSearch:
             self._shares = shares = np.minimum(np.maximum(wanted, lower), upper)
             np.subtract(image, factor * shares, out=gradient)
             conditioned[:] = lapack.product(gradient, self._preconditioner)
-            size = _inner(conditioned, gradient)
+            size = inner(conditioned, gradient)
             if not size > 0:
                 raise Breakdown
             self._turn(pull, size)
             crossed = _column_products(factor, along)
-            plain = _inner(along, image_along)
-            curvature = max(plain - _inner(along * shares, along), _MIN_CURVATURE * plain)
+            plain = inner(along, image_along)
+            curvature = max(plain - inner(along * shares, along), _MIN_CURVATURE * plain)
             curvature += 2 * float((crossed * reach * (shares == wanted)) @ crossed)
             if not 0 < curvature < np.inf:
                 raise Breakdown
-            self._point -= self._direction * (_inner(gradient, along) / curvature)
+            self._point -= self._direction * (inner(gradient, along) / curvature)
             self._anchor = self._anchor + _DRIFT * (shares - self._anchor)
         if not 0 < self.complementarity < np.inf:
             raise Breakdown
@@ -155,7 +155,7 @@ class FactorSearch:
     def _turn(self, pull: Array, size: float) -> None:
         """Polak and Ribiere's direction, from the gradient and its preconditioned form."""
         conditioned, gradient = pull
-        self._direction *= max(0, size - _inner(conditioned, self._last_gradient)) / self._last_size
+        self._direction *= max(0, size - inner(conditioned, self._last_gradient)) / self._last_size
         self._direction += pull
         self._last_gradient[:] = gradient
         self._last_size = size
@@ -176,10 +176,6 @@ class FactorSearch:
         # The next direction starts afresh.
         self._last_size = np.inf
         return True
-
-
-def _inner(left: Array, right: Array) -> float:
-    return float(np.vdot(left, right).real)
 
 
 def _column_products(left: Array, right: Array) -> Array:

@@ -5,17 +5,13 @@ from functools import cached_property
 
 import numpy as np
 
-from frisch.base.arrays import Array, hermitian_part
+from frisch.base.arrays import Array, hermitian_part, inner
 from frisch.base.steps import OnStep, Step
 from frisch.solvers.wasserstein.program import Point
 
 NEWTON_STEP = Step(stage="Solving")
 _MAX_PRODUCTS = 100
 _MAX_LOG_CHANGE = float(np.log(3))
-
-
-def inner(first: Array, second: Array) -> float:
-    return float(np.vdot(first, second).real)
 
 
 def single(array: Array) -> Array:
