@@ -23,6 +23,7 @@ T = TypeVar("T")
 _FLAG = "--second-process"
 _IDLE_SECONDS = 60
 _POLL_SECONDS = 0.02
+_START_SECONDS = 20
 # In a bundle, sys.executable is the program itself, which must know the flag.
 _can_start = bool(sys.executable) and not getattr(sys, "frozen", False)
 
@@ -125,6 +126,9 @@ class _Helper:
                 case "step":
                     step = content
                     heard = time.monotonic()
+                # Where Python is embedded, sys.executable can be a host program that never answers.
+                case "silent" if self._pid is None and time.monotonic() - heard > _START_SECONDS:
+                    raise _NotStarted
                 case "ended" if self._pid is None:
                     raise _NotStarted
                 case "ended" if time.monotonic() - heard > 0.9 * max_seconds:

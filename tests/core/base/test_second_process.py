@@ -59,6 +59,15 @@ def test_where_no_python_can_be_started_the_work_is_done_here(monkeypatch, tmp_p
     assert call(mishaps.own_pid) == os.getpid()
 
 
+def test_the_work_is_done_here_if_the_program_started_never_answers(monkeypatch):
+    second_process._end_all()
+    start = subprocess.Popen
+    host = [sys.executable, "-c", "import time; time.sleep(60)"]
+    monkeypatch.setattr(subprocess, "Popen", lambda command, **options: start(host, **options))
+    monkeypatch.setattr(second_process, "_START_SECONDS", 0.1)
+    assert call(mishaps.own_pid, max_seconds=5) == os.getpid()
+
+
 def test_a_script_is_not_run_again(tmp_path):
     script = tmp_path / "plain.py"
     script.write_text(
