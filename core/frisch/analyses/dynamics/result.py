@@ -74,8 +74,10 @@ class Dynamics(FittedSystem):
         if self.finding == "assumed":
             choice = "What is known of the inputs' noise was given beforehand."
         else:
+            tried_colour = self.evidence is not None and self.evidence.for_colour is not None
+            tested = "White and coloured noise in the inputs were" if tried_colour else "White noise in the inputs was"
             choice = (
-                "White and coloured noise in the inputs were tested against an exact input, a load disturbance and "
+                f"{tested} tested against an exact input, a load disturbance and "
                 f"feedback, with the finding '{self.finding}'."
             )
         return (
