@@ -3,9 +3,11 @@
 It fails on a fault, a stale result, lost work, a goal never reached, or growth in memory over the second half.
 """
 
+import ctypes
 import faulthandler
 import gc
 import os
+import platform
 import sys
 import tempfile
 from collections import Counter
@@ -20,14 +22,21 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 from support.monkey import Monkey
 
 ROUND = 500
-# The first half loads the libraries and fills their caches. The allocator keeps some of what is freed.
+# The first half loads the libraries and fills their caches.
 MAX_GROWTH = {"MB": 1.1, "objects": 1.03, "widgets": 1.1}
 
 
 def in_use(monkey):
     assert monkey.rest() == 0, "Data that were closed are still held"
-    megabytes = round(psutil.Process().memory_info().rss / 1e6)
-    return {"MB": megabytes, "objects": len(gc.get_objects()), "widgets": len(QApplication.allWidgets())}
+    # glibc keeps freed memory for reuse, so that the process would seem as large as at its peak.
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
+    return {
+        "MB": round(psutil.Process().memory_info().rss / 1e6),
+        "objects": len(gc.get_objects()),
+        "widgets": len(QApplication.allWidgets()),
+        "modules": len(sys.modules),
+    }
 
 
 def study(seed, actions, folder):

@@ -166,7 +166,7 @@ def _cautious(data: Dataset) -> _Solution:
 
 
 def _with_known_noise(data: Dataset, rank: int | None, noise_sd: float) -> _Solution:
-    noise = ((noise_sd / data.deviations) ** 2).clip(1e-12, 1)
+    noise = (noise_sd / data.deviations).clip(1e-6, 1) ** 2
     loadings, sizes = loadings_for_noise(correlation_or_root(data), noise)
     if rank is None:
         # Noise alone gives eigenvalues up to the edge of Marchenko and Pastur.
