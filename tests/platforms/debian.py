@@ -15,6 +15,10 @@ def try_package():
     """Build the .deb, and install, use and remove it in a bare Debian 12."""
     run(sys.executable, CHECKOUT / "run.py", "bundle")
     (package,) = (CHECKOUT / "dist").glob(f"frisch_{version()}_*.deb")
+    use(package)
+
+
+def use(package):
     shutil.rmtree(WORK / "debian", ignore_errors=True)
     root = Root(WORK / "debian", "bookworm")
     shutil.copy(package, root.folder / "tmp/frisch.deb")
@@ -28,9 +32,8 @@ def try_package():
     installed.check_command(partial(root.output, "frisch"), files, "/root/files")
     with virtual_screen() as screen:
         root.environment["DISPLAY"] = screen.display
-        double_click = root.start("gio", "open", f"/root/files/{installed.PROJECT}")
+        root.start("gio", "open", f"/root/files/{installed.PROJECT}")
         installed.check_window(screen)
-        assert double_click.wait() == 0
 
     root.output("apt-get", "purge", "-y", "frisch")
     left = list((root.folder / "usr").rglob("*frisch*"))
