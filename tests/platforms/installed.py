@@ -77,17 +77,18 @@ def require_same_verdict(printed, *arguments):
 
 def check_window(screen):
     """The window is opening PROJECT. Run Cross-check, and read each page's verdict."""
-    screen.find("proved optimal")
-    screen.click("Cross-check")
-    screen.find("solvers agree")
-    screen.click("Close")
+    _, cross_check, data_page = screen.find("proved optimal", "Cross-check", "Data")
+    screen.click(cross_check)
+    screen.click(*screen.find("solvers agree"))
+    screen.send("key", "Escape")
     print("Cross-check agreed.", flush=True)
-    for page in PAGES.values():
-        screen.click(page.title)
-        if page.analyses:
-            screen.send("key", "ctrl+r")
-            screen.find(opening_words(page.analyses[0]))
-            print(f"The page {page.title} gave its verdict.", flush=True)
+    # The title of the open page is white, and hard to read.
+    screen.click(data_page)
+    pages = [page for page in PAGES.values() if page.analyses]
+    for page, place in zip(pages, screen.find(*(page.title for page in pages)), strict=True):
+        screen.click(place)
+        screen.find(opening_words(page.analyses[0]))
+        print(f"The page {page.title} gave its verdict.", flush=True)
 
 
 def opening_words(analysis):

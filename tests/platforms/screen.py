@@ -11,7 +11,7 @@ from PIL import ImageGrab
 
 from platforms.host import WORK, require, run
 
-ZOOM = 3
+ZOOM = 2
 
 
 @contextmanager
@@ -30,20 +30,18 @@ class Screen:
         self.display = display
         self.environment = {**os.environ, "DISPLAY": display, "OMP_THREAD_LIMIT": "1"}
 
-    def find(self, phrase, seconds=120):
-        """Wait for the phrase to appear, and give its place."""
-        wanted = phrase.split()
+    def find(self, *phrases, seconds=240):
+        """Wait until the phrases are all on the screen, and give the leftmost place of each."""
         deadline = time.monotonic() + seconds
         while time.monotonic() < deadline:
             words = self._words()
-            for start, word in enumerate(words):
-                if " ".join(each["text"] for each in words[start : start + len(wanted)]).startswith(phrase):
-                    return int(word["left"]) // ZOOM + 4, int(word["top"]) // ZOOM + 4
-        raise AssertionError(f"'{phrase}' never appeared. See {WORK / 'screen.png'}.")
+            places = [min(_places(phrase, words), default=None) for phrase in phrases]
+            if all(places):
+                return places
+        raise AssertionError(f"Never saw all of {phrases}, only at {places}. See {WORK / 'screen.png'}.")
 
-    def click(self, phrase):
-        x, y = self.find(phrase)
-        self.send("mousemove", str(x), str(y), "click", "1")
+    def click(self, place):
+        self.send("mousemove", *map(str, place), "click", "1")
 
     def send(self, *actions):
         run("xdotool", *actions, env=self.environment)
@@ -59,3 +57,10 @@ class Screen:
         )
         rows = csv.DictReader(table.stdout.decode().splitlines(), delimiter="\t", quoting=csv.QUOTE_NONE)
         return [row for row in rows if row["text"].strip()]
+
+
+def _places(phrase, words):
+    length = len(phrase.split())
+    for start, word in enumerate(words):
+        if " ".join(each["text"] for each in words[start : start + length]).startswith(phrase):
+            yield int(word["left"]) // ZOOM + 4, int(word["top"]) // ZOOM + 4
