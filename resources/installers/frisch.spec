@@ -1,5 +1,6 @@
 """PyInstaller's recipe: one folder with Python, the libraries, `frisch` and `frisch-gui`. On a Mac, also Frisch.app."""
 
+import os
 import re
 import sys
 from importlib import metadata
@@ -46,6 +47,9 @@ def drawn_icon():
     ImageQt.fromqimage(reader.read()).save(path)
     return str(path)
 
+
+# A Python from conda keeps the libraries of its own modules here, and PyInstaller looks for them on the PATH.
+os.environ["PATH"] += os.pathsep + str(Path(sys.base_prefix, "Library", "bin"))
 
 analysis = Analysis(
     ["launch.py"],
