@@ -1,5 +1,6 @@
 """Printing to streams that may be full or closed."""
 
+import errno
 import os
 import sys
 from pathlib import Path
@@ -18,6 +19,9 @@ def say(text: str) -> None:
         raise
     except OSError as error:
         _abandon(sys.stdout)
+        # Windows calls a write to a closed pipe an invalid argument.
+        if os.name == "nt" and error.errno == errno.EINVAL:
+            raise BrokenPipeError(errno.EPIPE, os.strerror(errno.EPIPE)) from error
         raise InputError(f"Could not write the output: {error.strerror or error}.") from error
 
 

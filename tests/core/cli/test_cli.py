@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 
@@ -118,3 +119,12 @@ def test_a_pipe_gets_utf_8_whatever_the_code_page(monkeypatch):
     monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
     printed = subprocess.check_output([sys.executable, "-m", "frisch", "fit-rank", "example:schools"])
     assert "χ²" in printed.decode()
+
+
+def test_a_pipe_whose_reader_has_gone_ends_the_command_quietly():
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [sys.executable, "-m", "frisch", "min-trace", "example:swiss"]
+    ended = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE, check=False)
+    os.close(writer)
+    assert (ended.returncode, ended.stderr) == (1, b"")
