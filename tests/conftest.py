@@ -1,6 +1,9 @@
 import os
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+if os.name == "nt":
+    # Offscreen, Qt finds no font there by itself, and draws every letter as a wide box.
+    os.environ.setdefault("QT_QPA_FONTDIR", rf"{os.environ['SYSTEMROOT']}\Fonts")
 # The suite runs one process to a core, and spinning BLAS threads would only slow each other.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 

@@ -61,13 +61,9 @@ class Driver:
         return self.settle()
 
     def click(self, text, within=None):
-        """Click the one visible button whose text starts so. Qt shows a new one only when its event loop next turns."""
-
-        def matching():
-            buttons = (within or self.window).findChildren(QAbstractButton)
-            return [b for b in buttons if b.isVisible() and b.text().replace("&", "").startswith(text)]
-
-        (found,) = wait_until(matching, 5)
+        """Click the one visible button whose text starts so."""
+        buttons = (within or self.window).findChildren(QAbstractButton)
+        (found,) = [b for b in buttons if b.isVisible() and b.text().replace("&", "").startswith(text)]
         QTest.mouseClick(found, Qt.MouseButton.LeftButton)
 
     def dialog(self, kind=QDialog):
