@@ -14,6 +14,7 @@ from PySide6.QtWidgets import QApplication
 from frisch.analyses.registry import ANALYSES
 from frisch.base.notes import Action
 from frisch.data.steps.registry import STEPS
+from frisch_gui.document.jobs import Worker
 from frisch_gui.pages.catalogue import DEFAULT_PAGE, PAGES
 from support.driving import pause
 from support.monkey.user import User
@@ -163,7 +164,8 @@ class Monkey(User):
         self.work.may_discard = True
         self.driver.load("swiss")
         # A job that was given up holds its data until its next step.
-        self.workspace.worker.submit(lambda on_step: None, id, id)
+        for worker in self.driver.window.findChildren(Worker):
+            worker.submit(lambda on_step: None, id, id)
         self.driver.settle()
         QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
         gc.unfreeze()
