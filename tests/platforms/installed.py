@@ -1,5 +1,6 @@
 """What an installed Frisch must do. The checkout's own command says what the answers are."""
 
+import re
 import shutil
 import subprocess
 import sys
@@ -96,4 +97,5 @@ def opening_words(analysis):
         verdict = find_analysis(analysis)(example("schools")).verdict()
     except InputError as error:
         verdict = str(error)
-    return " ".join(verdict.split()[:4])
+    # The screen is read as English, which has no Greek letters.
+    return re.search(r"(?<!\S)([A-Za-z]+ ){2}[A-Za-z]+", verdict)[0]
