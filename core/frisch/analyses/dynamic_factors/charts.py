@@ -72,5 +72,5 @@ def _shares(result: Spectra) -> Chart:
         Axis(names=result.names),
         [Cells(shares.T, signed=False, limits=(0, 1), label="Share of signal")],
         1,
-        "Click a series to plot it.",
+        "The share of signal in each series, at each frequency.",
     )
