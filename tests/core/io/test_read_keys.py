@@ -66,6 +66,17 @@ def test_the_time_of_a_panel_is_no_variable(tmp_path, time, first, by_time):
     assert after.observations == pytest.approx((rows - rows.groupby(frame["country"]).transform("mean")).to_numpy())
 
 
+@pytest.mark.parametrize("by_time", [False, True])
+@pytest.mark.parametrize(("codes", "are_units"), [(range(1, 11), True), (range(3, 90, 7), True), ([0, 10, 20], False)])
+def test_many_numbered_units_are_no_variable_but_a_few_doses_are(tmp_path, codes, are_units, by_time):
+    index = pd.MultiIndex.from_product([codes, range(1935, 1955)], names=["firm", "year"])
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(len(index), 3)), index, ["inv", "value", "capital"])
+    (frame.sort_index(level="year") if by_time else frame).to_csv(tmp_path / "firms.csv")
+    data = frisch.read(tmp_path / "firms.csv")
+    assert data.names == (*([] if are_units else ["firm", "year"]), "inv", "value", "capital")
+    assert ("panel" in [note.code for note in data.notes]) == are_units
+
+
 def test_a_year_among_cases_of_several_kinds_stays_a_variable(tmp_path):
     frame = panel("year", 1990)
     frame["year"] = np.random.default_rng(0).integers(1990, 2002, 48)

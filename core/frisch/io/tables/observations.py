@@ -119,7 +119,8 @@ def _without_non_variables(
     table = set_aside(mostly_blank(table, [name for name in variables() if name not in ordered]), MOSTLY_BLANK)
     table = set_aside(coded_categories(table, variables()) - ordered, CATEGORIES)
     table = set_aside(time_parts(table, variables()), TIME_PART)
-    if (panel := find_panel(table)) and len(set(variables()) - set(panel.time)) > 1:
+    if (panel := find_panel(table)) and len(set(variables()) - {panel.unit, *panel.time}) > 1:
+        table = set_aside([panel.unit] if role_of[panel.unit] == "number" else [], "identifier")
         table = set_aside([name for name in panel.time if role_of[name] == "number"], TIME_PART)
         _note_panel(panel, reading)
     return table, list(role_of.values())
