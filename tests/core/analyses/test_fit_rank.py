@@ -244,6 +244,13 @@ def test_a_pairwise_matrix_gets_a_scaled_test():
     assert note_of(frisch.choose_rank(pairwise, curve="never"), "count_unreliable")
 
 
+def test_a_true_model_is_called_poor_only_where_the_test_rejects_it():
+    fits = [frisch.fit_rank(frisch.simulate(6, 1, 30, seed=seed), 1) for seed in range(10)]
+    by_chance = [fit for fit in fits if fit.test.rmsea > 0.08 and fit.p_value >= 0.05]
+    assert by_chance
+    assert all("too small to grade the fit" in fit.verdict() for fit in by_chance)
+
+
 def test_a_true_model_is_not_rejected_for_want_of_rows():
     few, many = (frisch.fit_rank(frisch.simulate(150, 3, n_rows), 3, "ml") for n_rows in (200, 1500))
     assert few.test is None and "rejected" not in few.verdict()

@@ -19,7 +19,8 @@ _METHOD_NAMES = {
     "min_rank": "minimum-rank factor analysis",
 }
 SCORE_NAMES = {"regression": "Thurstone's regression scores", "bartlett": "Bartlett's scores"}
-_GRADES = ((0.05, "close"), (0.08, "fair"), (0.1, "mediocre"), (np.inf, "poor"))
+_FAIR = 0.08
+_GRADES = ((0.05, "close"), (_FAIR, "fair"), (0.1, "mediocre"), (np.inf, "poor"))
 
 
 def verdict_of(fit: FactorSolution) -> str:
@@ -49,10 +50,13 @@ def verdict_of(fit: FactorSolution) -> str:
     left = f"The correlations that are left have a typical size of {fit.rmsr:.3f}"
     if not test:
         return f"{opening}. {left}."
+    is_rejected = test.p_value < 0.05
     if test.rmsea is not None:
         grade = next(word for top, word in _GRADES if test.rmsea <= top)
         left = f"The fit is {grade} by the usual rule of thumb (RMSEA {test.rmsea:.3f})"
-    outcome = "not rejected" if test.p_value >= 0.05 else "rejected"
+        if test.rmsea > _FAIR and not is_rejected:
+            left = f"The sample is too small to grade the fit (RMSEA {test.rmsea:.3f}, which chance could give)"
+    outcome = "rejected" if is_rejected else "not rejected"
     p_value = "p < 0.001" if test.p_value < 0.001 else f"p = {test.p_value:.3f}"
     return (
         f"{opening}. {left}; an exact fit is {outcome} ({'scaled ' if test.scaled else ''}χ² = {test.chi_square:,.1f} "
