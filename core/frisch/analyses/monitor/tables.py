@@ -24,14 +24,14 @@ def all_tables(result: Judgement, position: int) -> list[Table]:
         _one_row(result, position),
         _variables(result),
         every_row(result),
-        Table(RECONCILED, [*_row_columns(result), *reconciled_columns(result)], reconciled),
+        Table(RECONCILED, [*_row_columns(result), *reconciled_columns(result)], reconciled, lists_rows=True),
     ]
 
 
 def every_row(result: Judgement) -> Table:
     statistic, *blame = _findings(result, slice(None))
     columns = [*_row_columns(result), statistic, Column("Flagged", result.flagged), *blame]
-    return Table(EVERY_ROW, columns, f"A row is flagged if its statistic is above {result.limit:.4g}.")
+    return Table(EVERY_ROW, columns, f"A row is flagged if its statistic is above {result.limit:.4g}.", lists_rows=True)
 
 
 def reconciled_columns(result: Judgement) -> list[Column]:

@@ -204,10 +204,13 @@ def _tables(result: DenoisedRows) -> list[Table]:
         Column("Typical error after", np.sqrt(result.remaining_error) * deviations),
     ]
     basis = "as the decomposition predicts them" if result.settled else "at the most that they can be"
+    of_errors = f"Errors are root mean squares, {basis}."
+    if (result.remaining_error > result.errors.noise).any():
+        of_errors += " Where a variable has little noise, the fit's own sampling error can outweigh what is removed."
     found = [
         of_rows(ESTIMATE, result.estimate, "The estimate of the signal, in the data's own units."),
         of_rows("95% margins", result.margin, "The true signal is within this distance of about 95% of the estimates."),
-        Table("Variables", variables, f"Errors are root mean squares, {basis}."),
+        Table("Variables", variables, of_errors),
     ]
     if data.observations is not None and has_gaps(data.observations):
         caption = "The missing value, with its noise, is within this distance of about 95% of the filled ones."
