@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
-from scipy.linalg import toeplitz
+from scipy import sparse
+from scipy.sparse.linalg import spsolve
 
 import frisch
 from frisch.models.dynamic.wiener import Density, expected_noise
@@ -57,16 +58,16 @@ def test_the_noise_spectra_are_the_true_ones_in_the_units_of_time():
     np.testing.assert_allclose(np.median(result.noise_spectra, axis=1), truth, rtol=0.15)
 
 
-def test_the_filter_gives_the_conditional_mean_at_the_ends_too():
+@pytest.mark.parametrize("length", [30, 9001])
+def test_the_filter_gives_the_conditional_mean_at_the_ends_too(length):
     class OneStepApart:
         def density(self, frequencies):
             turns = np.exp(-2j * np.pi * np.outer(frequencies, [0, 1]))
             return Density.of(np.ones((len(frequencies), 2)), 3 * turns[:, :, None])
 
-    series = np.random.default_rng(0).normal(size=(2, 30))
-    later = np.tril(toeplitz(np.eye(30)[1]))
-    covariance = np.eye(60) + 9 * np.block([[np.eye(30), later.T], [later, np.eye(30)]])
-    expected = np.linalg.solve(covariance, series.ravel()).reshape(2, 30)
+    series = np.random.default_rng(0).normal(size=(2, length))
+    covariance = sparse.diags([9.0, 10.0, 9.0], [-length - 1, 0, length + 1], (2 * length, 2 * length), "csc")
+    expected = spsolve(covariance, series.ravel()).reshape(2, length)
     np.testing.assert_allclose(expected_noise(OneStepApart(), series, lambda step: None), expected, atol=2e-3)
 
 

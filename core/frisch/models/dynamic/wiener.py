@@ -15,6 +15,8 @@ from frisch.solvers.likelihood import fit_factors
 # Generalised cross-validation has 2. Where bands gain little, the simpler model denoises better.
 _CAUTION = 3
 _PADDING = 64
+# Only so many samples, half from each end, are consulted for the padding.
+_NEAR_THE_ENDS = 4096
 _PADDING_STEPS = 40
 _PADDING_TOLERANCE = 1e-6
 
@@ -146,32 +148,41 @@ def _prediction_error(model: StaticModel | BandedModel, periodogram: Periodogram
 def expected_noise(model: StaticModel | BandedModel, centred: Array, on_step: OnStep) -> Array:
     """The noise's mean given all the series, as series by time.
 
-    The transform joins the record's end to its start. So a stretch is put between them, and is given its most likely
-    values by conjugate gradients.
+    The transform joins the record's end to its start. So a stretch is put between them, with its most likely values.
     """
-    n, length = centred.shape
+    length = centred.shape[1]
     total = next_fast_len(length + _PADDING, real=True)
+    stretch = total - length
+    kept = min(next_fast_len(_NEAR_THE_ENDS + stretch, real=True), total) - stretch
+    ends = np.hstack([centred[:, : kept // 2], centred[:, kept // 2 - kept :]])
+    padding = _likeliest_padding(model, ends, stretch, on_step)
     density = model.density(np.fft.rfftfreq(total))
+    return _filtered(density, centred, padding, density.noise)[:, :length]
 
-    def filtered(record: Array, padding: Array, scale: Array | float = 1.0) -> Array:
-        on_step(Step(stage="Denoising"))
-        transforms = np.fft.rfft(np.hstack([record, padding])).T
-        return np.fft.irfft((scale * density.solve(transforms)).T, total)
 
-    # A straight line from the end back to the start.
-    padding = np.linspace(centred[:, -1], centred[:, 0], total - length, axis=1)
+def _likeliest_padding(model: StaticModel | BandedModel, record: Array, stretch: int, on_step: OnStep) -> Array:
+    """By conjugate gradients, from a straight line between the record's end and its start."""
+    length = record.shape[1]
+    density = model.density(np.fft.rfftfreq(length + stretch))
+    padding = np.linspace(record[:, -1], record[:, 0], stretch, axis=1)
     scales = 1 / density.precisions.mean(axis=0)[:, None]
-    residual = -filtered(centred, padding)[:, length:]
+    residual = -_filtered(density, record, padding)[:, length:]
     search = scales * residual
     size = first_size = np.vdot(residual, search)
     for _ in range(_PADDING_STEPS):
+        on_step(Step(stage="Denoising"))
         if size <= _PADDING_TOLERANCE * first_size:
             break
-        curved = filtered(np.zeros((n, length)), search)[:, length:]
+        curved = _filtered(density, np.zeros_like(record), search)[:, length:]
         step = size / np.vdot(search, curved)
         padding = padding + step * search
         residual = residual - step * curved
         previous = size
         size = np.vdot(residual, scales * residual)
         search = scales * residual + size / previous * search
-    return filtered(centred, padding, density.noise)[:, :length]
+    return padding
+
+
+def _filtered(density: Density, record: Array, padding: Array, scale: Array | float = 1.0) -> Array:
+    joined = np.hstack([record, padding])
+    return np.fft.irfft((scale * density.solve(np.fft.rfft(joined).T)).T, joined.shape[1])
