@@ -50,7 +50,9 @@ def use(installer, builders_drive):
         with user.running():
             installed.write_files(user.drive / "files")
             installed.check_command(partial(user.output, "frisch"), user.drive / "files", "C:/files")
-            user.start("start", rf"C:\files\{installed.PROJECT}", stdout=subprocess.DEVNULL)
+            # Windows merges the user's types of file with the machine's, and Wine reads only the machine's.
+            user.output("reg", "copy", r"HKCU\Software\Classes", r"HKLM\Software\Classes", "/s", "/f")
+            assert not user.start("start", rf"C:\files\{installed.PROJECT}", stdout=subprocess.DEVNULL).wait()
             installed.check_window(screen)
             assert user.start(r"C:\setup.exe", "/S").wait(), "The installer replaced a running Frisch."
 
