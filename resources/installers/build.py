@@ -30,7 +30,7 @@ def main() -> None:
     only_folder = parser.parse_args().folder
     if not only_folder and not shutil.which(tool):
         sys.exit(f"The installer is made with {tool}, which is not on the PATH. Install it, or pass --folder.")
-    recipe = ["--distpath", DIST, "--workpath", DIST / "work", HERE / "frisch.spec"]
+    recipe: list[str | Path] = ["--distpath", DIST, "--workpath", DIST / "work", HERE / "frisch.spec"]
     run(sys.executable, "-m", "PyInstaller", "--noconfirm", "--clean", "--log-level", "WARN", *recipe)
     print(f"Built {DIST / 'frisch' if only_folder else wrap(DIST)}")
 
