@@ -13,7 +13,7 @@ from frisch.data.dependence import independent_rows
 from frisch.models.factors.fit_indices import bic
 from frisch.models.factors.noise_structure import NoiseStructure
 from frisch.models.factors.structured_fit import structured_fit
-from frisch.models.rank.estimate import estimate_rank
+from frisch.models.rank.estimate import detect_rank
 
 
 def fit_for_rows(data: Dataset, rank: int | None, structure: NoiseStructure, on_step: OnStep) -> FactorFit:
@@ -38,7 +38,7 @@ def _best_rank(data: Dataset, structure: NoiseStructure, on_step: OnStep) -> int
             return np.inf
         return bic(data, rank, objective, rows)
 
-    first = min(estimate_rank(data, on_step).count.detectable, most)
+    first = min(detect_rank(data, on_step).rank, most)
     rank = first
     while rank < most and criterion(rank + 1) < criterion(rank):
         rank += 1

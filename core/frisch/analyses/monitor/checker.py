@@ -19,7 +19,7 @@ from frisch.data.validity import require_valid
 from frisch.models.factors.fitting import fit_ml
 from frisch.models.factors.noise_structure import NO_STRUCTURE, Groups, Known, NoiseStructure
 from frisch.models.held_out import MIN_ROWS, Folds, predictive_rank
-from frisch.models.rank.estimate import eigen_threads, estimate_rank
+from frisch.models.rank.estimate import detect_rank, eigen_threads
 from frisch.models.surprise import Surprise
 
 
@@ -74,7 +74,7 @@ def fit_checker(
         )
     reconciler = denoising_fit(good, rank, None, on_step).model
     if rank is None:
-        rank = predictive_rank(plain, estimate_rank(plain, on_step).count.detectable, on_step)
+        rank = predictive_rank(plain, detect_rank(plain, on_step).rank, on_step)
     with eigen_threads(good):
         fit = fit_ml(good, rank, on_step=on_step)
         held_out = np.concatenate([fold.distances() for fold in folds.fits(rank, on_step)])

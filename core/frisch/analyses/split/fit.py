@@ -17,7 +17,7 @@ from frisch.data.validity import correlation_or_root, eigenvalues, has_few_rows,
 from frisch.models.factors.fit_indices import bic, degrees_of_freedom, discrepancy
 from frisch.models.factors.fitting import fit_ml
 from frisch.models.held_out import can_hold_out, predictive_rank
-from frisch.models.rank.estimate import RankEstimate, drop_columns, eigen_threads, estimate_rank
+from frisch.models.rank.estimate import Detected, detect_rank, drop_columns, eigen_threads
 from frisch.results.decomposition import FittedDecomposition, principal_loadings
 from frisch.solvers.likelihood import loadings_for_noise
 
@@ -74,7 +74,7 @@ class _Solution:
 
 def denoising_fit(data: Dataset, rank: int | None, noise_sd: float | None, on_step: OnStep) -> DenoisingFit:
     """The fit at `rank`, or with the known noise, or else the one that predicts best if that settles the noise."""
-    chosen = estimate_rank(data, on_step)
+    chosen = detect_rank(data, on_step)
     tested = drop_columns(data, chosen.left_out)
     matrix = correlation_or_root(tested)
     most = min(matrix.shape) - 1
@@ -120,8 +120,8 @@ def denoising_fit(data: Dataset, rank: int | None, noise_sd: float | None, on_st
     )
 
 
-def _chosen(data: Dataset, counted: RankEstimate, on_step: OnStep) -> _Solution:
-    rank = min(counted.count.detectable, min(correlation_or_root(data).shape) - 1)
+def _chosen(data: Dataset, counted: Detected, on_step: OnStep) -> _Solution:
+    rank = min(counted.rank, min(correlation_or_root(data).shape) - 1)
     if counted.noise_free:
         return _at_rank(data, rank, "counted", on_step)
     basis: Basis = "held_out" if can_hold_out(data) else "counted"

@@ -1,8 +1,10 @@
 """The number of factors in a Dataset: the sequential test, allowing for what is known to mislead it."""
 
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from math import ceil, inf
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,14 +17,17 @@ from frisch.data.row_checks import RowChecks, row_checks
 from frisch.data.validity import correlation_or_root, health, is_wide
 from frisch.data.wandering import Wandering, differences, wandering
 from frisch.models.rank.derived import likely_derived, tight_relations
-from frisch.models.rank.levels import FactorCount, count_factors
+from frisch.models.rank.levels import FactorCount, all_major, count_detectable, count_factors
 from frisch.models.rank.ordinal import shrunk_polychorics
 from frisch.models.rank.prewhitening import ar1_coefficient, prewhiten
+from frisch.models.rank.sequential_test import Detection
 
 _MIN_ROWS = 8
 # A smaller matrix with no sample size is more likely a textbook's than a sample's.
 _MIN_SUPPOSED_VARIABLES = 6
 _SUPPOSED_ROWS = 100
+
+Counting = Callable[[Dataset, Array, float, OnStep], FactorCount]
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,10 +55,33 @@ class RankEstimate:
     supposed: tuple[tuple[int, int], ...] = ()
 
 
+class Detected(NamedTuple):
+    """The number of detectable factors. The rest is as in `RankEstimate`."""
+
+    rank: int
+    left_out: tuple[int, ...]
+    noise_free: bool
+
+
 def estimate_rank(data: Dataset, on_step: OnStep = ignore_step) -> RankEstimate:
     """Count the factors, once for each Dataset."""
-    with eigen_threads(data):
-        return data.cached("rank estimate", lambda: _estimate(data, on_step))
+    return _kept_estimate(data, [count_factors], on_step)
+
+
+def detect_rank(data: Dataset, on_step: OnStep = ignore_step) -> Detected:
+    """The part of `estimate_rank` that prediction needs, which is quicker to find."""
+    found = _kept_estimate(data, [count_detectable, count_factors], on_step)
+    return Detected(found.count.detectable, found.left_out, found.noise_free)
+
+
+def _kept_estimate(data: Dataset, countings: list[Counting], on_step: OnStep) -> RankEstimate:
+    """An estimate already made with any of these countings, or else a new one with the first."""
+    made: dict[Counting, RankEstimate] = data.cached("rank estimates", dict)
+    counting = next((each for each in countings if each in made), countings[0])
+    if counting not in made:
+        with eigen_threads(data):
+            made[counting] = _estimate(data, counting, on_step)
+    return made[counting]
 
 
 def chosen_rank(data: Dataset, on_step: OnStep = ignore_step) -> int:
@@ -76,18 +104,18 @@ def tested_data(data: Dataset, chosen: RankEstimate) -> Dataset:
     return drop_columns(differences(data, chosen.wandering) if chosen.wandering else data, chosen.left_out)
 
 
-def _estimate(data: Dataset, on_step: OnStep) -> RankEstimate:
+def _estimate(data: Dataset, counting: Counting, on_step: OnStep) -> RankEstimate:
     if found := wandering(data, on_step):
         changes = differences(data, found)
         changes.estimation(on_step)
-        return replace(_choose(changes, on_step), wandering=found)
+        return replace(_choose(changes, counting, on_step), wandering=found)
     # The repair of a polychoric matrix makes relations that the items do not have.
     if data.estimate.is_repaired and data.estimate.kind.latent and data.observations is not None:
-        return _count(data, on_step)
-    return _choose(data, on_step)
+        return _count(data, counting, on_step)
+    return _choose(data, counting, on_step)
 
 
-def _choose(data: Dataset, on_step: OnStep) -> RankEstimate:
+def _choose(data: Dataset, counting: Counting, on_step: OnStep) -> RankEstimate:
     n = data.n_variables
     span = data.n_variables - health(data).n_relations
     if data.n_samples is not None and span < data.n_samples - 1 < n:
@@ -96,16 +124,16 @@ def _choose(data: Dataset, on_step: OnStep) -> RankEstimate:
         distinct = data.n_samples if rows is None else len({row.tobytes() for row in rows})
         if 3 * span < 2 * (distinct - 1):
             return _noise_free(data, span)
-        return RankEstimate(count_factors(data, correlation_or_root(data), span + 1, on_step), span + 1)
+        return RankEstimate(counting(data, correlation_or_root(data), span + 1, on_step), span + 1)
     relations, exact = tight_relations(data)
     if not relations.shape[1]:
-        return _count(data, on_step)
+        return _count(data, counting, on_step)
     all_involved = exact and bool((squared_norms(relations) > 1e-12).all())
     if all_involved and (n - span) ** 2 > n + span:
         return _noise_free(data, span)
     ways = []
     for way in likely_derived(relations):
-        ways.append(replace(_count(drop_columns(data, way), on_step), left_out=way))
+        ways.append(replace(_count(drop_columns(data, way), counting, on_step), left_out=way))
         # A search that was cut short cannot be compared with another.
         if not ways[-1].count.complete:
             break
@@ -115,37 +143,26 @@ def _choose(data: Dataset, on_step: OnStep) -> RankEstimate:
     # No factor model accounts for the other variables, so the relation is the finding and not a nuisance.
     if all_involved:
         return _noise_free(data, span)
-    return best if exact else _count(data, on_step)
+    return best if exact else _count(data, counting, on_step)
 
 
 def _noise_free(data: Dataset, rank: int) -> RankEstimate:
     untested = frozen(np.empty(0))
-    count = FactorCount(
-        rank,
-        untested,
-        untested,
-        untested,
-        testable=True,
-        complete=True,
-        converged=True,
-        major=rank,
-        broad=rank,
-        narrow=rank,
-    )
+    count = all_major(Detection(rank, untested, untested, untested, testable=True, complete=True, converged=True))
     return RankEstimate(count, data.n_samples or inf, noise_free=True)
 
 
-def _count(data: Dataset, on_step: OnStep) -> RankEstimate:
+def _count(data: Dataset, counting: Counting, on_step: OnStep) -> RankEstimate:
     rows = data.estimate.filled_rows
     checks = row_checks(data, on_step)
     if shrunk := shrunk_polychorics(data, on_step):
         effective_rows = _independent_rows(data, checks)
-        count = count_factors(shrunk, shrunk.correlation, effective_rows, on_step)
+        count = counting(shrunk, shrunk.correlation, effective_rows, on_step)
         return RankEstimate(count, effective_rows, checks, polychorics=shrunk)
     if rows is not None and checks:
-        return _count_long(data, rows, checks, on_step)
+        return _count_long(data, rows, checks, counting, on_step)
     if rows is not None and len(rows) >= _MIN_ROWS:
-        return _count_short(data, rows, on_step)
+        return _count_short(data, rows, counting, on_step)
     return _count_matrix(data, on_step)
 
 
@@ -173,7 +190,7 @@ def _count_matrix(data: Dataset, on_step: OnStep) -> RankEstimate:
     return RankEstimate(counts[fewest], fewest, supposed=tuple((rows, found.major) for rows, found in counts.items()))
 
 
-def _count_long(data: Dataset, rows: Array, checks: RowChecks, on_step: OnStep) -> RankEstimate:
+def _count_long(data: Dataset, rows: Array, checks: RowChecks, counting: Counting, on_step: OnStep) -> RankEstimate:
     matrix = data.correlation
     effective_rows = _independent_rows(data, checks)
     row_weights = None
@@ -182,16 +199,16 @@ def _count_long(data: Dataset, rows: Array, checks: RowChecks, on_step: OnStep) 
         row_weights = frozen(tail_weights(rows, data.deviations, on_step))
         matrix = weighted_matrix(rows, data.deviations, row_weights)
         effective_rows *= weighting_efficiency(data.n_variables)
-    return RankEstimate(count_factors(data, matrix, effective_rows, on_step), effective_rows, checks, row_weights)
+    return RankEstimate(counting(data, matrix, effective_rows, on_step), effective_rows, checks, row_weights)
 
 
-def _count_short(data: Dataset, rows: Array, on_step: OnStep) -> RankEstimate:
+def _count_short(data: Dataset, rows: Array, counting: Counting, on_step: OnStep) -> RankEstimate:
     """The count for few rows. They are always weighted, since their tails cannot be checked."""
     row_weights = tail_weights(rows, data.deviations, on_step)
     if coefficient := ar1_coefficient(rows, data.deviations, row_weights):
         rows = prewhiten(rows, coefficient)
         row_weights = tail_weights(rows, data.deviations, on_step)
-    count = count_factors(data, weighted_matrix(rows, data.deviations, row_weights), len(rows), on_step)
+    count = counting(data, weighted_matrix(rows, data.deviations, row_weights), len(rows), on_step)
     if coefficient:
         # Prewhitening drops the first row.
         row_weights = np.append(1.0, row_weights)

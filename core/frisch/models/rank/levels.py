@@ -55,6 +55,15 @@ class FactorCount(Detection):
     votes: Mapping[str, int] = field(default_factory=dict)
 
 
+def count_detectable(data: Dataset, matrix: Array, n_samples: float, on_step: OnStep) -> FactorCount:
+    """As `count_factors`, but with all the factors taken for major, which spares rotating them."""
+    return all_major(detect_factors(Fits(matrix, n_samples, eigenvalues(data)), on_step))
+
+
+def all_major(found: Detection) -> FactorCount:
+    return FactorCount(**vars(found), major=found.detectable, broad=found.detectable, narrow=found.detectable)
+
+
 def count_factors(data: Dataset, matrix: Array, n_samples: float, on_step: OnStep) -> FactorCount:
     """Count the factors in `matrix`: the correlations of `data` or their thin root, perhaps with the rows weighted.
 
@@ -64,7 +73,7 @@ def count_factors(data: Dataset, matrix: Array, n_samples: float, on_step: OnSte
     found = detect_factors(fits, on_step)
     most = found.detectable
     if most < 2:
-        return FactorCount(**vars(found), major=most, broad=most, narrow=most)
+        return all_major(found)
     elbow = scree_elbow(eigenvalues(data), most)
     needed = _needed(fits, found, on_step)
     end = _plain_end(fits, found, needed, on_step)
