@@ -182,7 +182,7 @@ class Panel(PageView):
 
     def _clear(self) -> None:
         self.stop()
-        self._asked = None
+        self._asked = self.result = None
         self.results.clear()
 
     def _outdate(self) -> None:

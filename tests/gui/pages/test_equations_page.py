@@ -66,3 +66,10 @@ def test_the_relations_follow_the_theme(driver):
             assert f"color:{listed.palette().text().color().name()}" in listed.toHtml()
     finally:
         apply_theme("light")
+
+
+def test_the_relations_of_one_file_are_gone_once_another_is_open(driver):
+    panel = driver.load(network(), "equations")
+    assert not panel.list.isHidden()
+    driver.load("swiss", "data")
+    assert panel.list.isHidden()
