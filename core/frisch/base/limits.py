@@ -40,6 +40,15 @@ def _controller(scipy_is_loaded: bool) -> Any:
     return ThreadpoolController()
 
 
+@contextmanager
+def _in_control() -> Iterator[Any]:
+    """threadpoolctl ignores all threads but the first to set a limit, until one of its `with` blocks ends there."""
+    controller = _controller("scipy.linalg" in sys.modules)
+    yield controller
+    with controller.limit():
+        pass
+
+
 class _OneThread:
     """BLAS limits are process-wide, so the first caller in sets the limit and the last one out lifts it."""
 
@@ -51,14 +60,16 @@ class _OneThread:
     def __enter__(self) -> None:
         with self._lock:
             if not self._users:
-                self._limit = _controller("scipy.linalg" in sys.modules).limit(limits=1, user_api="blas")
+                with _in_control() as controller:
+                    self._limit = controller.limit(limits=1, user_api="blas")
             self._users += 1
 
     def __exit__(self, *_: object) -> None:
         with self._lock:
             self._users -= 1
             if not self._users:
-                self._limit.restore_original_limits()
+                with _in_control():
+                    self._limit.restore_original_limits()
 
 
 one_thread = _OneThread()
