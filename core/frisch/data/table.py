@@ -157,7 +157,11 @@ class RawTable:
 
     @classmethod
     def of_numbers(cls, names: Sequence[str], numbers: Array) -> "RawTable":
-        return cls(TableColumn.of_block(names, frozen(numbers)))
+        block = frozen(numbers)
+        table = cls(TableColumn.of_block(names, block))
+        # Known already, and slow to gather again from thousands of columns.
+        vars(table).update(names=tuple(names), _all_runs=[(block, slice(0, len(names)))])
+        return table
 
     @property
     def n_rows(self) -> int:
