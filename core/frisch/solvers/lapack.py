@@ -28,6 +28,7 @@ _ARGUMENTS = {
     "trmv": "cccififi",
     "symv": "ciffififfi",
     "sygst": "icififii",
+    "syevr": "cccififfiififfiifiiii",
     "gemm": "cciiiffififfi",
     "syr2k": "cciiffififfi",
 }
@@ -150,6 +151,27 @@ def whiten(factor: Array, matrix: Array) -> None:
     """Overwrite the upper triangle of a Hermitian matrix with that of inv(U*) @ matrix @ inv(U)."""
     n = _int(len(factor))
     _routine("sygst", factor.dtype.char)(_int(1), b"L", n, _at(matrix), n, _at(factor), n, byref(c_int()))
+
+
+def greatest_pairs(matrix: Array, count: int) -> tuple[Array, Array]:
+    """The greatest eigenvalues of a real symmetric matrix, ascending, and their vectors. The matrix is overwritten."""
+    matrix = np.require(matrix, float, ["C", "W"])
+    size = len(matrix)
+    n = _int(size)
+    unused = _number(0, "d")
+    values = np.empty(size)
+    vectors = np.empty((count, size))
+    work = np.empty(_BLOCK * size)
+    support, integer_work = np.empty((2, 10 * size), np.intc)
+    info = c_int()
+    _routine("syevr", "d")(
+        *(b"V", b"I", b"L", n, _at(matrix), n, unused, unused, _int(size - count + 1), n, unused),
+        *(byref(c_int()), _at(values), _at(vectors), n, _at(support)),
+        *(_at(work), _int(len(work)), _at(integer_work), _int(len(integer_work)), byref(info)),
+    )
+    if info.value:
+        raise np.linalg.LinAlgError("The eigenvalues did not converge.")
+    return values[:count], vectors.T
 
 
 def apply(matrix: Array, vector: Array) -> Array:

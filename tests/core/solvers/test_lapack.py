@@ -86,3 +86,13 @@ def test_a_routine_declared_in_another_way_is_refused(signature):
     lapack.check_signature("dpotrf", "void (char *, int *, double *, int *, int *)")
     with pytest.raises(ImportError, match="dpotrf"):
         lapack.check_signature("dpotrf", signature)
+
+
+@pytest.mark.parametrize(("n", "count"), [(1, 1), (2, 2), (7, 2), (150, 3)])
+def test_the_greatest_pairs_are_those_of_the_whole_spectrum(n, count):
+    root = np.random.default_rng(n).standard_normal((n, n))
+    matrix = root + root.T
+    values, vectors = lapack.greatest_pairs(matrix.copy(), count)
+    assert np.allclose(values, np.linalg.eigvalsh(matrix)[-count:])
+    assert np.allclose(matrix @ vectors, vectors * values)
+    assert np.allclose(vectors.T @ vectors, np.eye(count))

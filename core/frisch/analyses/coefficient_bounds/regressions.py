@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from frisch.base.arrays import Array, ReadOnly, minus_diagonal
+from frisch.solvers import lapack
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,10 +92,8 @@ def instrument_strength(correlation: Array, instrumented: Array) -> float:
 
 def total_least_squares(precision: Array, noisy: Array) -> Array:
     """The regression with the same share of noise in every `noisy` variable. NaN where that leaves it undetermined."""
-    from scipy.linalg import eigh
-
     n = int(noisy.sum())
-    values, vectors = eigh(precision[np.ix_(noisy, noisy)], subset_by_index=(max(n - 2, 0), n - 1))
+    values, vectors = lapack.greatest_pairs(precision[np.ix_(noisy, noisy)], min(n, 2))
     is_tied = n > 1 and values[1] <= values[0] * (1 + 1e-9)
     coefficients: Array = _solved(vectors[:, -1:].T @ precision[noisy])[0] * (np.nan if is_tied else 1)
     return coefficients
