@@ -186,6 +186,14 @@ def test_controls():
         of(a=[1, 2, 3, 5], b=[3, 5, 7, 11]).controlling("a")
 
 
+def test_a_complex_control_leaves_complex_residuals_of_a_real_variable():
+    a = np.array([1, 2j, 3, 5 - 1j, 4])
+    b = np.array([3.0, 1, 7, 2, 5])
+    design = np.column_stack([np.ones(5), a])
+    expected = b - design @ np.linalg.lstsq(design, b, rcond=None)[0]
+    assert_allclose(column(of(a=a, b=b).controlling("a"), "b"), expected)
+
+
 def test_dummies_and_recoding():
     data = of(size=["small", "large", None, "medium"], a=[1, 2, 3, 5])
     dummies = data.with_step("dummies", column="size", reference="small")

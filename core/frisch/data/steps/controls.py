@@ -45,7 +45,7 @@ def control(
     for column in adjusted:
         rows = design.known & ~np.isnan(column.numbers)
         _require_finite(table, column, rows)
-        residuals = np.full(table.n_rows, np.nan, column.numbers.dtype)
+        residuals = np.full(table.n_rows, np.nan, np.result_type(column.numbers, design.numbers))
         if rows.any():
             regression = shared if np.array_equal(rows, design.known) else _Regression(design, rows, weights)
             residuals[rows] = regression.residuals(column.numbers[rows], column.name)
