@@ -3,6 +3,7 @@ import pytest
 
 import frisch
 from frisch import Dataset
+from frisch.data.estimates.tails import tail_weights
 from frisch.editing.remedies import apply_remedy
 from frisch.project import Selection
 from support.notes import note_of
@@ -60,3 +61,11 @@ def test_awkward_rows_give_a_finite_matrix(shape, complex_valued):
 def test_it_is_refused_pairwise():
     with pytest.raises(frisch.InputError, match="pairwise"):
         robust(drawn(50, gaps=0.1)).prepared(missing="pairwise").estimation()
+
+
+def test_a_row_of_absurd_size_keeps_a_weight_above_zero():
+    rows = frisch.simulate(3, 1, 80).observations[:, :1].copy()
+    rows[3] = 1e150
+    weights = tail_weights(rows, rows.std(axis=0, ddof=1), lambda step: None)
+    assert 0 < weights[3] < 1e-6
+    assert np.isfinite(weights).all()

@@ -15,6 +15,8 @@ _QUANTILES = 1001
 # The degrees of freedom of the multivariate t whose maximum-likelihood weights tame heavy tails.
 _TAIL_FREEDOM = 3
 _MAX_REWEIGHTINGS = 8
+# A weight that underflowed to 0 would make its row's distance NaN.
+_LEAST_WEIGHT = 1e-100
 
 
 def is_long(rows: Array) -> bool:
@@ -55,7 +57,8 @@ def normal_shrinkage(n: int, is_complex: bool) -> float:
 
 
 def _t_weights(distances: Array, n: int) -> Array:
-    row_weights = 1 / (_TAIL_FREEDOM / n + distances / np.median(distances))
+    typical = max(np.median(distances), _LEAST_WEIGHT * distances.max())
+    row_weights = 1 / (_TAIL_FREEDOM / n + distances / typical)
     return np.asarray(row_weights / np.median(row_weights))
 
 
