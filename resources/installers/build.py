@@ -78,7 +78,10 @@ def system_packages(folder: Path) -> list[str]:
     headers = run("objdump", "-p", *libraries)
     lacking = set(re.findall(r"NEEDED +(\S+)", headers)) - {path.name for path in libraries}
     multiarch = sysconfig.get_config_var("MULTIARCH")
-    owners = run("dpkg-query", "--search", *(f"*/{multiarch}/{name}" for name in lacking))
+    try:
+        owners = run("dpkg-query", "--search", *(f"*/{multiarch}/{name}" for name in lacking))
+    except subprocess.CalledProcessError:
+        sys.exit("The .deb depends on the libraries named above. Install the packages that hold them, and build again.")
     packages = {line.split(":")[0] for line in owners.splitlines()}
     # Python was built against this machine's C library, and may use anything in it.
     return sorted(packages - {"libc6"} | {f"libc6 (>= {platform.libc_ver()[1]})"})
